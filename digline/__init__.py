@@ -1,0 +1,52 @@
+"""Has this LLM feature got worse since it was accepted?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from digline.errors import DiglineError
+
+if TYPE_CHECKING:
+    from digline.analysis.agreement import agreement as agreement
+    from digline.analysis.commitment import commitment as commitment
+    from digline.analysis.comparison import compare as compare
+    from digline.analysis.metrics import metrics as metrics
+    from digline.analysis.noise import noise as noise
+    from digline.analysis.sweep import sweep as sweep
+    from digline.clients.client import Client as Client
+    from digline.clients.portfolio import portfolio as portfolio
+    from digline.readers.loading import load as load
+    from digline.readers.loading import load_all as load_all
+    from digline.reporting.export import report as report
+    from digline.runs.run import Run as Run
+    from digline.suites.suite import Suite as Suite
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import digline` and `digline --help` do not pay for pandas.
+_HOMES = {
+    "Client": "clients.client",
+    "Run": "runs.run",
+    "Suite": "suites.suite",
+    "agreement": "analysis.agreement",
+    "commitment": "analysis.commitment",
+    "compare": "analysis.comparison",
+    "load": "readers.loading",
+    "load_all": "readers.loading",
+    "metrics": "analysis.metrics",
+    "noise": "analysis.noise",
+    "portfolio": "clients.portfolio",
+    "report": "reporting.export",
+    "sweep": "analysis.sweep",
+}
+
+__all__ = ["DiglineError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'digline' has no attribute {name!r}")
+    return getattr(import_module(f"digline.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

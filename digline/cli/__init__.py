@@ -1,0 +1,76 @@
+"""The `digline` command: parse, call, print."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from digline import __version__
+from digline.cli import commands
+from digline.errors import DiglineError
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Finds each command in its own module, and keeps exit 1 for `worse` alone."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(found.name.rstrip("_") for found in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for found in pkgutil.iter_modules(commands.__path__):
+            if found.name.rstrip("_") == cmd_name:
+                command: click.Command = import_module(f"{commands.__name__}.{found.name}").command
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+        except DiglineError as error:
+            raise Refusal(str(error)) from None
+        except OSError as error:
+            raise Refusal(f"{error.filename or 'System error'}: {error.strerror}.") from None
+        except Exception as error:
+            raise Refusal(_fault_without_text(error)) from None
+
+
+def _fault_without_text(error: Exception) -> str:
+    # A library's message may quote client data, so only the kind and the place are shown.
+    import traceback
+
+    package = Path(__file__).parents[1]
+    frames = traceback.extract_tb(error.__traceback__)
+    last = [frame for frame in frames if Path(frame.filename).is_relative_to(package)][-1]
+    place = Path(last.filename).relative_to(package).as_posix()
+    return (
+        f"A fault in digline: {type(error).__name__} at {place}:{last.lineno}. Please report it. "
+        "The same call from Python shows the details, which may quote client data."
+    )
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="digline")
+@click.option(
+    "-C", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The client's folder."
+)
+def main(folder: Path | None) -> None:
+    """Has this LLM feature got worse since it was accepted?
+
+    Exit codes: 0 not worse, 1 worse, 2 bad input or a refusal, 3 inconclusive.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,1 @@
+"""The client folder: references, promotion, verification, handover, portfolio."""

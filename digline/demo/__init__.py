@@ -1,0 +1,1 @@
+"""Invented, seeded example data."""

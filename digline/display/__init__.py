@@ -1,0 +1,1 @@
+"""Wording, number formats, charts and HTML fragments, from plain values and frames."""

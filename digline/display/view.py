@@ -1,0 +1,105 @@
+"""One description of a result, rendered for a terminal and for a notebook."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Literal
+
+import pandas as pd
+
+MOST_ROWS = 25
+MOST_COLUMNS = 16
+
+Tone = Literal["neutral", "good", "bad", "unsure"]
+COLOURS: Mapping[Tone, str] = {
+    "neutral": "#33557a",
+    "good": "#1c7a4a",
+    "bad": "#b3261e",
+    "unsure": "#a66300",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Plain text throughout: rendering escapes it."""
+
+    title: str
+    tone: Tone = "neutral"
+    lines: Sequence[str] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """By caption. Cells are already formatted, the index is not shown, empty tables are skipped."""
+    notes: Sequence[str] = ()
+
+    def text(self) -> str:
+        blocks = [[self.title, *self.lines]]
+        for caption, table in self.tables.items():
+            if len(table):
+                blocks.append([*filter(None, [caption]), *_text_table(table)])
+        blocks.append(list(self.notes))
+        return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+    def html(self) -> str:
+        parts = [f'<p style="font-size:1.15em;margin:0 0 .4em"><b>{escape(self.title)}</b></p>']
+        parts += [f'<p style="margin:.2em 0">{escape(line)}</p>' for line in self.lines]
+        parts += [html_table(table, name) for name, table in self.tables.items() if len(table)]
+        parts += [f'<p style="margin:.2em 0;opacity:.75">{escape(n)}</p>' for n in self.notes]
+        # The two ignore classes stop MathJax from reading dollar signs as mathematics.
+        return (
+            '<div class="digline tex2jax_ignore mathjax_ignore" style="padding:.3em .9em;'
+            f'border-left:4px solid {COLOURS[self.tone]}">{"".join(parts)}</div>'
+        )
+
+
+class Shown:
+    """Gives a result its text and HTML forms. Dataclasses need `repr=False` to keep them."""
+
+    def _view(self) -> View:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that it cannot steer a terminal or a CI log."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def html_table(table: pd.DataFrame, caption: str = "") -> str:
+    """An escaped table of the first rows, which says how many it left out."""
+    (head, *body), left_out = _cells(table)
+
+    def row(cells: list[str], tag: str) -> str:
+        start = f'<{tag} style="text-align:left;padding:.25em .7em">'
+        return f"<tr>{''.join(f'{start}{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    return (
+        (f'<p style="margin:.8em 0 0"><b>{escape(caption)}</b></p>' if caption else "")
+        + '<table class="tex2jax_ignore mathjax_ignore" style="margin:.4em 0;table-layout:auto">'
+        + f"<thead>{row(head, 'th')}</thead>"
+        + f"<tbody>{''.join(row(cells, 'td') for cells in body)}</tbody></table>"
+        + "".join(f"<p>{line}</p>" for line in left_out)
+    )
+
+
+def _text_table(table: pd.DataFrame) -> list[str]:
+    cells, left_out = _cells(table)
+    rows = [[printable(cell) for cell in row] for row in cells]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return [f"  {line}" for line in (*padded, *left_out)]
+
+
+def _cells(table: pd.DataFrame) -> tuple[list[list[str]], list[str]]:
+    shown = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
+    rows = [list(shown.columns), *shown.itertuples(index=False)]
+    hidden = {"rows": len(table) - len(shown), "columns": table.shape[1] - shown.shape[1]}
+    return (
+        [["" if pd.isna(cell) else str(cell) for cell in row] for row in rows],
+        [f"... and {more:,} more {what}" for what, more in hidden.items() if more],
+    )

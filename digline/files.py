@@ -1,0 +1,47 @@
+"""Atomic writes, and the folders that ship with the package."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from digline.errors import DiglineError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_writer(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that replaces `path` whole, or not at all. `private` is for the owner's eyes."""
+    target = Path(path)
+    draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
+    mode = 0o600 if private else 0o666
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise DiglineError(
+            f"Cannot write {target}: {error.strerror}. Nothing was changed; "
+            "check the path, its permissions and the free space."
+        ) from None
+
+
+def write_atomically(path: StrPath, content: bytes | str, *, private: bool = False) -> None:
+    """Write bytes, or text as UTF-8, through `atomic_writer`."""
+    with atomic_writer(path, private=private) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def assets(kind: Literal["notebooks", "templates"]) -> Path:
+    """Where the notebooks or templates are: inside a wheel, or beside the package in a clone."""
+    package = Path(__file__).parent
+    packaged = package / "_assets" / kind
+    return packaged if packaged.is_dir() else package.parent / kind

@@ -1,0 +1,1 @@
+"""Run, its tables, its rules, its file format and its pseudonyms."""

@@ -1,0 +1,63 @@
+"""What a run says about itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from digline.runs.rules import Rules
+
+Setting = str | int | float | bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    digest: str
+    """Hex; keyed once the run is stored in a client's folder."""
+    text: str | None = field(default=None, repr=False)
+    """Payload. None where it did not travel."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval:
+    """The act that made a run part of a reference."""
+
+    number: int
+    by: str
+    time: datetime
+    digest: str
+    signed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    """Where a run came from, and under which rules. Whatever is unknown is None."""
+
+    client: str | None = None
+    client_id: str | None = None
+    """The identity in client.toml. Runs of two identities are never compared."""
+    suite: str | None = None
+    id: str | None = None
+    """The name under which a client's folder stores the run."""
+    digest: str | None = None
+    """Of the travelling file, for a stored run."""
+    name: str | None = None
+    """The name that picks this run among several in one file. It is never stored to travel."""
+    source: str | None = field(default=None, repr=False)
+    """The file that it was read from. Payload."""
+    tool: str | None = None
+    """The format that it was read from."""
+    kind: Literal["suite", "capture", "matrix"] = "suite"
+    finished: bool = True
+    time: datetime | None = None
+    commit: str | None = None
+    dirty: bool | None = None
+    model: str | None = None
+    settings: Mapping[str, Setting] = field(default_factory=dict, repr=False)
+    """Of the model. Text values are payload; credentials are never here."""
+    prompts: Mapping[str, Prompt] = field(default_factory=dict)
+    note: str | None = field(default=None, repr=False)
+    """Payload."""
+    rules: Rules = field(default_factory=Rules)
+    approval: Approval | None = None
+    """Set on the runs of a reference."""

@@ -1,0 +1,42 @@
+"""From scores and rules to statuses."""
+
+import numpy as np
+import pandas as pd
+
+from digline.runs.rules import Rules
+from digline.runs.tables import ERROR, FAIL, PASS, SCORED, STATUSES, decode, encode
+from digline.stats.arrays import SLACK, Floats, Ints
+
+
+def judge(score: Floats, threshold: Floats, sign: Ints, check: Ints, status: Ints) -> Ints:
+    """Decide each status that is still open (-1 or `scored`), and keep the others.
+
+    A check with no threshold whose open scores are all 0 or 1 reads them as fail and pass.
+    """
+    undecided = (status < 0) | (status == SCORED)
+    bare = undecided & np.isnan(threshold) & ~np.isnan(score)
+    graded = np.isin(check, np.unique(check[bare & (score != 0) & (score != 1)]))
+    bar = np.where(bare, 0.5, threshold)
+    decided = np.where(sign * (score - bar) >= -SLACK * np.abs(bar), PASS, FAIL).astype(np.int8)
+    decided[bare & (graded | (status == SCORED))] = SCORED
+    decided[np.isnan(score)] = ERROR
+    return np.where(undecided, decided, status)
+
+
+def apply_rules(verdicts: pd.DataFrame, rules: Rules, previous: Rules) -> pd.DataFrame:
+    """The verdicts as `rules` read them. A status stands unless its threshold or sense changed."""
+    check, names = pd.factorize(verdicts["check"])
+    declared = np.array([rules.check(name).threshold for name in names], dtype=float)[check]
+    sign = np.array([rules.check(name).sign for name in names], dtype=np.int8)
+    turned = sign != [previous.check(name).sign for name in names]
+    stored = verdicts["threshold"].to_numpy()
+    threshold = np.where(np.isnan(declared), stored, declared)
+    status = encode(verdicts["status"], STATUSES)
+    changed = (~np.isnan(declared) & (declared != stored)) | turned[check]
+    reopened = changed & (status != ERROR) & (status >= 0)
+    score = verdicts["score"].to_numpy()
+    status = judge(score, threshold, sign[check], check, np.where(reopened, -1, status))
+    # A verdict that came without a score gets the one that says the same.
+    implied = ((status == PASS) == (sign[check] > 0)).astype(float)
+    score = np.where(status == ERROR, np.nan, np.where(np.isnan(score), implied, score))
+    return verdicts.assign(status=decode(status, STATUSES), score=score, threshold=threshold)

@@ -1,0 +1,95 @@
+"""The rules that a run is judged under. A reference freezes them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Direction = Literal["higher", "lower"]
+Aggregate = Literal["precision", "recall", "f1", "accuracy"]
+Metric = Literal["precision", "recall", "f1", "accuracy", "pass_rate"]
+
+
+class FileModel(BaseModel):
+    """Base of everything that is read from a file of ours: closed, frozen and discreet."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+        defer_build=True,
+    )
+
+
+class CheckRule(FileModel):
+    """How one check's scores are read."""
+
+    threshold: float | None = None
+    """A score at this value, or better, passes."""
+    direction: Direction | None = None
+    """Which way is better. None means that higher is assumed."""
+    tolerance: float | None = Field(default=None, ge=0)
+    """A shift that does not count as a loss, on the scale of the score."""
+    noise_free: bool = False
+    """Declares that an unchanged system always gives the same verdict."""
+    title: str | None = None
+    description: str | None = None
+    judge: str | None = None
+    """Hex digest of whatever produces the score. Scores under two digests are not comparable."""
+
+    @property
+    def sign(self) -> int:
+        """Multiplying a score by this makes higher better."""
+        return -1 if self.direction == "lower" else 1
+
+
+class Commitment(FileModel):
+    """A floor on an aggregate, as written into a contract."""
+
+    metric: Metric
+    floor: float = Field(ge=0, le=1)
+    check: str | None = None
+    positive: str | None = None
+    group: str | None = None
+    risk: float | None = Field(default=None, gt=0, lt=1)
+    """The chance that an unchanged system breaches the floor."""
+    new_cases: int | None = Field(default=None, gt=0)
+    """The basis: this many new cases, or None for the same cases run again."""
+
+
+class Budget(FileModel):
+    """Limits on the mean cost or latency of a call."""
+
+    budget: float | None = Field(default=None, ge=0)
+    """The highest mean that is acceptable."""
+    tolerance: float | None = Field(default=None, ge=0)
+    """The largest acceptable rise of the mean, as a share of the reference's."""
+
+
+class Rules(FileModel):
+    """Everything that decides an outcome, apart from the verdicts."""
+
+    checks: dict[str, CheckRule] = {}
+    commitments: tuple[Commitment, ...] = ()
+    positive: str | None = None
+    """The class whose precision and recall matter."""
+    tolerances: dict[Aggregate, float] = {}
+    """Falls of an aggregate that do not count as a loss."""
+    cost: Budget | None = None
+    latency: Budget | None = None
+    alpha: float = Field(default=0.05, gt=0, le=0.5)
+    """The highest share of comparisons in which an unchanged system is called worse."""
+
+    def check(self, name: str) -> CheckRule:
+        """The rule of one check; a check that nobody declared has the default rule."""
+        return self.checks.get(name) or CheckRule()
+
+    def overlaid(self, declared: "Rules") -> "Rules":
+        """These rules, with everything that `declared` sets laid over them."""
+        checks = dict(self.checks)
+        for name, rule in declared.checks.items():
+            checks[name] = self.check(name).model_copy(
+                update=rule.model_dump(exclude_defaults=True)
+            )
+        changed = {name: getattr(declared, name) for name in declared.model_fields_set}
+        return self.model_copy(update=changed | {"checks": checks})

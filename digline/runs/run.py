@@ -1,0 +1,131 @@
+"""A suite's cases, each judged by its checks, once or several times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from digline.display import numbers
+from digline.display.view import Shown, View
+from digline.errors import DiglineError
+from digline.runs import summary
+from digline.runs.header import Header
+from digline.runs.judging import apply_rules
+from digline.runs.rules import Rules
+from digline.runs.tables import no_payload
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Run(Shown):
+    """One evaluation: a header and three tables. `digline.load` makes one.
+
+    Examples
+    --------
+    >>> import digline as dl, pandas as pd
+    >>> run = dl.load(pd.DataFrame({"case_id": ["a", "b"], "score": [1, 0]}))
+    >>> run.verdicts["status"].tolist()
+    ['pass', 'fail']
+    """
+
+    header: Header
+    verdicts: pd.DataFrame
+    """One row per case, check and sample."""
+    cases: pd.DataFrame
+    """One row per case."""
+    read_payload: Callable[[], pd.DataFrame] = no_payload
+    redacted: bool = False
+    """True when it holds nothing but what may travel."""
+    read_travelling: Callable[[], Run] | None = None
+    """For a stored run that shows its real names: the same run as it travels."""
+
+    @cached_property
+    def payload(self) -> pd.DataFrame:
+        """One row per piece of client text: `case_id`, `check`, `sample`, `field`, `text`."""
+        return self.read_payload()
+
+    @property
+    def checks(self) -> list[str]:
+        """The names of the checks, in order of appearance."""
+        return list(self.verdicts["check"].unique())
+
+    def summary(self) -> pd.DataFrame:
+        """One row per check: its counts, its pass rate with a 95% interval, and its mean score.
+
+        Each case weighs one, shared among its judged samples. `judged` and `errors` count cases;
+        `error_samples` counts the single verdicts that were left out.
+        """
+        return summary.summarise(self.by_case(), self.cases, self.header.rules)
+
+    def by_case(self) -> pd.DataFrame:
+        """One row per case and check: `samples`, `judged`, `pass_share` and `mean` score."""
+        return summary.by_case(self.counted(), self.cases)
+
+    def counted(self, check: str | None = None) -> pd.DataFrame:
+        """The verdicts that enter rates: no confirmation samples and no suspended cases."""
+        keep = ~self.verdicts["confirmation"]
+        if check is not None:
+            keep &= self.verdicts["check"] == self.pick_check(check)
+        if self.cases["suspended"].any():
+            keep &= ~self.verdicts["case_id"].isin(self.cases["case_id"][self.cases["suspended"]])
+        return self.verdicts if keep.all() else self.verdicts[keep]
+
+    def pick_check(self, check: str | None) -> str:
+        """Confirm the name of a check; None stands for the only one."""
+        checks = self.checks
+        if check is None and len(checks) == 1:
+            return checks[0]
+        if check is None or check not in checks:
+            given = "none was named" if check is None else f"got {check!r}"
+            raise DiglineError(f"`check` must be one of {', '.join(map(repr, checks))}; {given}.")
+        return check
+
+    def under(self, rules: Rules) -> Run:
+        """The same scores read with `rules` laid over the run's own. No model is called."""
+        merged = self.header.rules.overlaid(rules)
+        return self._derive(
+            lambda run: run.under(rules),
+            header=replace(self.header, rules=merged),
+            verdicts=apply_rules(self.verdicts, merged, previous=self.header.rules),
+        )
+
+    def samples(self, numbers: Iterable[int]) -> Run:
+        """The same run with these samples only."""
+        wanted = list(numbers)
+        kept = self.verdicts[self.verdicts["sample"].isin(wanted)].reset_index(drop=True)
+        if kept.empty:
+            raise DiglineError("The run has none of those samples; see run.verdicts['sample'].")
+        return self._derive(lambda run: run.samples(wanted), header=self.header, verdicts=kept)
+
+    def _derive(
+        self, again: Callable[[Run], Run], *, header: Header, verdicts: pd.DataFrame
+    ) -> Run:
+        twin = self.read_travelling
+        return replace(
+            self,
+            header=header,
+            verdicts=verdicts,
+            read_travelling=(lambda: again(twin())) if twin else None,
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each check's pass rate with its interval and its counts."""
+        from digline.display.charts.rates import plot_rates
+
+        table = self.summary()
+        counts = [
+            f"{numbers.share_of(judged, cases)} judged"
+            for judged, cases in zip(table["judged"], table["cases"], strict=True)
+        ]
+        rates = table.assign(value=table["pass_rate"], note=counts)
+        return plot_rates(rates, xlabel="Pass rate, with its 95% interval", ax=ax)
+
+    def _view(self) -> View:
+        name = self.header.id or self.header.name
+        return summary.view(self.summary(), f"Run {name}" if name else "Run")

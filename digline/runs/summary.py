@@ -1,0 +1,76 @@
+"""A run's pass rates and mean scores, with each case weighing one."""
+
+import numpy as np
+import pandas as pd
+
+from digline.display import numbers
+from digline.display.view import View
+from digline.runs.rules import Rules
+from digline.runs.tables import ERROR, FAIL, PASS, STATUSES, cluster_codes, decode, encode
+from digline.stats.arrays import divide
+from digline.stats.intervals import rate
+
+
+def by_case(verdicts: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """Collapse the samples of each case and check."""
+    check, checks = pd.factorize(verdicts["check"])
+    case = encode(verdicts["case_id"], cases["case_id"])
+    cell, keys = pd.factorize(check * len(cases) + case, sort=True)
+    status = encode(verdicts["status"], STATUSES)
+    judged = np.bincount(cell, status != ERROR)
+    passes = np.bincount(cell, status == PASS)
+    return pd.DataFrame(
+        {
+            "case_id": decode(keys % len(cases), cases["case_id"]),
+            "check": decode(keys // len(cases), checks),
+            "samples": np.bincount(cell),
+            "judged": judged.astype(int),
+            "pass_share": divide(passes, passes + np.bincount(cell, status == FAIL)),
+            "mean": divide(np.bincount(cell, np.nan_to_num(verdicts["score"])), judged),
+        }
+    )
+
+
+def summarise(cells: pd.DataFrame, cases: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """One row per check, from the rows of `by_case`."""
+    clusters = cluster_codes(cases)
+    if clusters is not None:
+        cells = cells.assign(cluster=clusters[encode(cells["case_id"], cases["case_id"])])
+    rows = {}
+    for check, mine in cells.groupby("check", sort=False):
+        share = mine["pass_share"].to_numpy()
+        passing = rate(
+            np.nan_to_num(share),
+            ~np.isnan(share),
+            None if clusters is None else mine["cluster"].to_numpy(),
+        )
+        judged = int((mine["judged"] > 0).sum())
+        rows[check] = (
+            *(len(mine), judged, len(mine) - judged),
+            *(passing.value, passing.low, passing.high, mine["mean"].mean(), passing.count),
+            int((mine["samples"] - mine["judged"]).sum()),
+            rules.check(str(check)).direction or "higher (assumed)",
+        )
+    columns = ["cases", "judged", "errors", "pass_rate", "low", "high", "mean", "passed"]
+    return pd.DataFrame(
+        list(rows.values()),
+        index=pd.Index(list(rows), name="check", dtype="str"),
+        columns=[*columns, "error_samples", "better"],
+    )
+
+
+def view(summary: pd.DataFrame, title: str) -> View:
+    """The summary in words."""
+    table = pd.DataFrame(
+        {
+            "check": check,
+            "judged": numbers.share_of(row["judged"], row["cases"]),
+            "passed": "" if pd.isna(row["pass_rate"]) else numbers.count(row["passed"]),
+            "pass rate (95% interval)": numbers.rate(row["pass_rate"], row["low"], row["high"]),
+            "mean score": numbers.number(row["mean"]),
+            "samples in error": numbers.count(row["error_samples"]),
+            "better": row["better"],
+        }
+        for check, row in summary.iterrows()
+    )
+    return View(title=title, tables={"": table})

@@ -1,0 +1,97 @@
+"""The columns of a run's three tables, and integer views of them for fast arithmetic."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from digline.stats.arrays import Ints
+
+Columns = Mapping[str, tuple[str, Any]]
+
+# name: (dtype, value where the source has no such column)
+VERDICTS: Columns = {
+    "case_id": ("str", None),
+    "check": ("str", "score"),
+    "sample": ("int32", 0),
+    "status": ("str", None),
+    "score": ("float64", np.nan),
+    "predicted": ("str", None),
+    "cost": ("float64", np.nan),  # of the call, so repeated on each check of a sample
+    "latency": ("float64", np.nan),  # seconds; repeated likewise
+    "threshold": ("float64", np.nan),  # the one that this verdict was judged by
+    "judge_sample": ("int16", 0),  # repeats of the judge on one output
+    "confirmation": ("bool", False),  # asked again after a failure, so outside every rate
+}
+CASES: Columns = {
+    "case_id": ("str", None),
+    "label": ("str", None),
+    "group": ("str", None),
+    "cluster": ("str", None),
+    "suspended": ("bool", False),  # the reason is payload, in the field "suspension"
+}
+# `check` and `sample` are missing where the text belongs to all of them. Fields with a meaning:
+# input, context, expected, output, reason, error, suspension. Any other name is metadata.
+PAYLOAD: Columns = {
+    "case_id": ("str", None),
+    "check": ("str", None),
+    "sample": ("Int32", None),
+    "field": ("str", None),
+    "text": ("str", None),
+}
+
+STATUSES = ("pass", "fail", "error", "scored")
+PASS, FAIL, ERROR, SCORED = range(len(STATUSES))
+
+
+def conform(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """`frame` with exactly these columns and types, and a fresh index."""
+    frame = frame.reset_index(drop=True)
+    return pd.DataFrame(
+        {
+            name: frame[name].astype(pd.api.types.pandas_dtype(dtype))
+            if name in frame
+            else _constant(default, dtype, len(frame))
+            for name, (dtype, default) in columns.items()
+        },
+        copy=False,
+    )
+
+
+def _constant(value: Any, dtype: str, length: int) -> pd.Series:
+    if dtype == "str":
+        return pd.Series(pa.repeat(pa.scalar(value, pa.large_string()), length), dtype="str")
+    return pd.Series(value, index=pd.RangeIndex(length), dtype=dtype)
+
+
+def no_payload() -> pd.DataFrame:
+    """The payload of a run that has none."""
+    return conform(pd.DataFrame(), PAYLOAD)
+
+
+def _arrow(names: Any) -> Any:
+    return pa.array(names, type=pa.large_string(), from_pandas=True)
+
+
+def encode(values: Any, names: Any) -> Ints:
+    """The position of each text in `names`; -1 where it is missing or not among them."""
+    found = pc.index_in(_arrow(values), value_set=_arrow(names), skip_nulls=True)
+    return np.asarray(found.fill_null(-1), dtype=np.int32)
+
+
+def decode(codes: Ints, names: Any) -> pd.Series:
+    """The inverse of `encode`."""
+    return pd.Series(_arrow(names).take(pa.array(codes, mask=codes < 0)), dtype="str")
+
+
+def cluster_codes(cases: pd.DataFrame) -> Ints | None:
+    """A code for each case's cluster, a case without one standing alone; None with no clusters."""
+    if cases["cluster"].isna().all():
+        return None
+    codes, names = pd.factorize(cases["cluster"])
+    alone = codes < 0
+    codes[alone] = len(names) + np.arange(alone.sum())
+    return codes

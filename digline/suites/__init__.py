@@ -1,0 +1,1 @@
+"""Cases, checks, judges, targets, the runner and production capture."""

@@ -1,0 +1,1 @@
+"""ipywidgets over analysis results."""
