@@ -39,15 +39,15 @@ def tables(cases: int = 200) -> tuple[pd.DataFrame, pd.DataFrame]:
     >>> before["case_id"].nunique(), before["check"].unique().tolist()
     (200, ['decision', 'fit', 'reasoning'])
     """
-    cvs = invent_cvs(cases, seed=1)
-    return screen(cvs, seed=1), screen(cvs, seed=2, flaw=0.4)
+    cvs = invent_cvs(cases, seed=2)
+    return screen(cvs, seed=1), screen(cvs, seed=2, flaw=0.55)
 
 
 def invent_cvs(cases: int, *, seed: int) -> pd.DataFrame:
     """One row per CV: its text, its label, and how the assistant tends to see it."""
     rng = np.random.default_rng(seed)
     merit = rng.normal(size=cases)
-    suitable = merit + rng.normal(0, 0.4, cases) > 0.2
+    suitable = merit + rng.normal(0, 0.35, cases) > 0.15
     group = rng.choice(list(_GROUPS), cases, p=[share for share, *_ in _GROUPS.values()])
     opening = rng.choice(list(_OPENINGS), cases)
     skills = np.digitize(merit, [-0.6, 0.2, 1.0]) + 1
