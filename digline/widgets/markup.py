@@ -1,0 +1,86 @@
+"""HTML fragments for widgets. Whatever is not already Markup is escaped."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from markupsafe import Markup
+
+from digline.display import numbers
+from digline.display.view import Tone, View
+
+LONGEST_CELL = 300
+OUTCOME_TONES: dict[str, Tone] = {"not_worse": "good", "worse": "bad", "inconclusive": "unsure"}
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A table cell that stands out."""
+
+    text: str
+    tone: Tone = "neutral"
+
+    def __html__(self) -> Markup:
+        return Markup('<span class="dl-badge {}">{}</span>').format(self.tone, self.text)
+
+
+def outcome_badge(outcome: str) -> Badge:
+    return Badge(outcome.replace("_", " "), OUTCOME_TONES.get(outcome, "neutral"))
+
+
+def tag(name: str, *content: object, css: str = "") -> Markup:
+    start = Markup('<{} class="{}">').format(name, css) if css else Markup("<{}>").format(name)
+    return start + Markup().join(content) + Markup("</{}>").format(name)  # type: ignore[arg-type]
+
+
+def note(text: str, tone: Tone = "unsure") -> Markup:
+    """A message that reads alike inside and outside a widget."""
+    return Markup(View(title="", tone=tone, lines=text.splitlines()).html())
+
+
+def faint(text: str) -> Markup:
+    return tag("p", text, css="dl-faint")
+
+
+def banner(headline: str, tone: Tone, lines: Iterable[str] = ()) -> Markup:
+    return tag("div", *(tag("p", line) for line in (headline, *lines)), css=f"dl-banner {tone}")
+
+
+def columns(*parts: Markup) -> Markup:
+    return tag("div", *(tag("div", part) for part in parts), css="dl-columns")
+
+
+def figure(label: str, value: str, *lines: str) -> Markup:
+    """A number that matters, with its small print."""
+    return tag("div", label, tag("b", value), *map(faint, lines), css="dl-figure")
+
+
+def shortened(text: str, longest: int = LONGEST_CELL) -> str:
+    if len(text) <= longest:
+        return text
+    return f"{text[:longest]}... ({len(text) - longest:,} more characters)"
+
+
+def table(frame: pd.DataFrame, picks: Sequence[int] = (), current: int | None = None) -> Markup:
+    """Every row of `frame`. With `picks`, a click on a row reports its number there."""
+    head = tag("tr", *(tag("th", name) for name in frame.columns))
+    rows = []
+    for at, cells in enumerate(frame.itertuples(index=False)):
+        start = Markup("<tr>")
+        if picks:
+            start = Markup('<tr tabindex="0" data-pick="{}" aria-current="{}">').format(
+                picks[at], str(picks[at] == current).lower()
+            )
+        rows += [start, *(tag("td", _cell(cell)) for cell in cells), Markup("</tr>")]
+    body = tag("table", tag("thead", head), tag("tbody", *rows), css="dl-table")
+    return tag("div", body, css="dl-scroll")
+
+
+def _cell(value: object) -> object:
+    if hasattr(value, "__html__"):
+        return value
+    if pd.isna(value) is True:  # type: ignore[call-overload]
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return numbers.number(value) if isinstance(value, float) else shortened(str(value))
