@@ -17,3 +17,10 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, undefined (NaN) where `bottom` is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+
+
+def sums_by_pair(first: Ints, second: Ints, *values: Floats) -> tuple[Ints, list[Floats]]:
+    """Each array summed over the distinct (first, second) pairs, and `first` for each pair."""
+    width = int(second.max(initial=0)) + 1
+    pairs, pair = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
+    return pairs // width, [np.bincount(pair, each, len(pairs)) for each in values]

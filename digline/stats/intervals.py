@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digline.stats.arrays import Floats, Ints, divide
+from digline.stats.arrays import Floats, Ints, divide, sums_by_pair
 from digline.stats.quantiles import normal_quantile, student_quantile
 
 UPPER = 0.975
@@ -41,28 +41,33 @@ def wilson(share: ArrayLike, size: ArrayLike) -> tuple[Floats, Floats]:
     return np.clip(low, 0, p), np.clip(high, p, 1)
 
 
-def effective_size(top: ArrayLike, bottom: ArrayLike, clusters: Ints | None) -> float:
-    """How many independent cases the rate `sum(top) / sum(bottom)` is worth.
+def effective_sizes(top: Floats, bottom: Floats, clusters: Ints, key: Ints, keys: int) -> Floats:
+    """How many independent cases each key's rate `sum(top) / sum(bottom)` is worth.
 
     The design effect and the allowance for few clusters follow Korn and Graubard (1998). The
     result lies between the worth of the clusters as single cases and the number of cases.
     """
-    total = float(np.sum(bottom))
-    if clusters is None or total == 0:
-        return total
-    tops = np.bincount(clusters, np.asarray(top, dtype=float))
-    bottoms = np.bincount(clusters, np.asarray(bottom, dtype=float))
-    fewest = min(total, total**2 / float(bottoms @ bottoms))
-    share, present = tops.sum() / total, int(np.count_nonzero(bottoms))
-    if present < 2:
-        return fewest
-    # One imagined cluster on each side keeps a rate near 0 or 1 from claiming independence.
-    typical = total / fewest
-    spread = ((tops - share * bottoms) ** 2).sum() * present / (present - 1)
-    binomial = share * (1 - share) * total
-    design_effect = (spread + typical**2 / 2) / (binomial + typical / 2)
-    size = total / design_effect * (Z / student_quantile(UPPER, present - 1)) ** 2
-    return float(np.clip(size, fewest, total))
+    owner, (tops, bottoms) = sums_by_pair(key, clusters, top, bottom)
+    total = np.bincount(owner, bottoms, keys)
+    share = divide(np.bincount(owner, tops, keys), total)
+    present = np.bincount(owner, bottoms > 0, keys)
+    fewest = np.fmin(total, divide(total**2, np.bincount(owner, bottoms**2, keys)))
+    spread = np.bincount(owner, (tops - share[owner] * bottoms) ** 2, keys)
+    spread = spread * divide(present, present - 1)
+    # Two imagined clusters at the extremes keep a rate near 0 or 1 from claiming independence.
+    typical = divide(total, fewest)
+    design_effect = (spread + typical**2 / 2) / (share * (1 - share) * total + typical / 2)
+    distinct, which = np.unique(present, return_inverse=True)
+    student = np.array([student_quantile(UPPER, each - 1) for each in distinct])[which]
+    return np.fmin(np.fmax(total / design_effect * (Z / student) ** 2, fewest), total)
+
+
+def effective_size(top: ArrayLike, bottom: ArrayLike, clusters: Ints | None) -> float:
+    """`effective_sizes` for one rate. With no clusters, every case counts."""
+    if clusters is None:
+        return float(np.sum(bottom))
+    tops, bottoms = np.asarray(top, dtype=float), np.asarray(bottom, dtype=float)
+    return float(effective_sizes(tops, bottoms, clusters, np.zeros_like(clusters), 1)[0])
 
 
 def rate(top: ArrayLike, bottom: ArrayLike, clusters: Ints | None = None) -> Estimate:
@@ -86,8 +91,9 @@ def mean(values: Floats, clusters: Ints | None = None) -> Estimate:
     residuals = values - centre
     half = _half_width(residuals, len(values))
     if clusters is not None:
-        half = np.maximum(half, _half_width(np.bincount(clusters, residuals), len(set(clusters))))
-    half = float(half) / len(values)
+        units = int(np.count_nonzero(np.bincount(clusters)))
+        half = float(np.maximum(half, _half_width(np.bincount(clusters, residuals), units)))
+    half /= len(values)
     return Estimate(centre, centre - half, centre + half, total=len(values))
 
 
@@ -96,3 +102,29 @@ def _half_width(residuals: Floats, units: int) -> float:
         return math.nan
     spread = float(residuals @ residuals) * units / (units - 1)
     return student_quantile(UPPER, units - 1) * math.sqrt(spread)
+
+
+def paired_difference(
+    before: tuple[Floats, Floats], after: tuple[Floats, Floats], clusters: Ints | None = None
+) -> Estimate:
+    """The change in a rate, given each case's part in its top and bottom on both sides.
+
+    The interval is Bonett and Price's (2012): one imagined case moves each way, so that it
+    keeps its width when few cases, or none, changed.
+    """
+    sizes = [float(bottom.sum()) for _, bottom in (before, after)]
+    if not min(sizes):
+        return Estimate(math.nan, math.nan, math.nan)
+    old, new = float(before[0].sum()) / sizes[0], float(after[0].sum()) / sizes[1]
+    pull = (after[0] - new * after[1]) / sizes[1] - (before[0] - old * before[1]) / sizes[0]
+    size, change = min(sizes), new - old
+    keep = size / (size + 2)
+    variance = float(pull @ pull)
+    if clusters is not None:
+        pulls, units = np.bincount(clusters, pull), int(np.count_nonzero(np.bincount(clusters)))
+        few = (student_quantile(UPPER, units - 1) / Z) ** 2 * units / max(units - 1, 1)
+        variance = max(variance, float(pulls @ pulls) * few) if units > 1 else math.inf
+    imagined = 2 * (1 + keep * change**2) / (size + 2) ** 2
+    half = Z * math.sqrt(keep**2 * variance + imagined)
+    low, high = max(keep * change - half, -1), min(keep * change + half, 1)
+    return Estimate(change, min(low, change), max(high, change), total=size)

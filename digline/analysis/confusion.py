@@ -1,0 +1,97 @@
+"""What a run predicted for its labelled cases."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.runs.run import Run
+from digline.runs.tables import decode, encode
+from digline.stats.arrays import divide
+
+_SYNONYMS = ({"yes", "true", "sì", "si", "vero"}, {"no", "false", "falso"})
+
+
+def pick_class(classes: Iterable[str], positive: object) -> str:
+    """The class that `positive` names, in any letter case and however the number is spelt."""
+    known, wanted = list(classes), str(positive).strip()
+    if wanted in known:
+        return wanted
+    for name in known:
+        if _same_class(name.casefold(), wanted.casefold()):
+            return name
+    if len(known) < 2:
+        return wanted  # a run of one class may simply have none of the positive one
+    raise DiglineError(
+        f"`positive` must be one of the run's {len(known)} classes; got {wanted!r}. They are in "
+        "run.cases['label']. In a client's folder, declare the class in suite.toml."
+    )
+
+
+def _same_class(name: str, wanted: str) -> bool:
+    if name == wanted or any({name, wanted} <= words for words in _SYNONYMS):
+        return True
+    try:
+        return float(name) == float(wanted)
+    except ValueError:
+        return False
+
+
+def predicting_checks(run: Run) -> list[str]:
+    """The checks with predictions. Of several that merely repeat the same ones, the first."""
+    verdicts = run.verdicts
+    rows = verdicts.loc[verdicts["predicted"].notna(), ["check", "case_id", "sample", "predicted"]]
+    checks = list(rows["check"].unique())
+    if len(checks) > 1:
+        calls = rows.drop_duplicates(["case_id", "sample", "predicted"])
+        if not calls.duplicated(["case_id", "sample"]).any():
+            return checks[:1]
+    return checks
+
+
+def predictions(run: Run, check: str | None = None, positive: object = None) -> pd.DataFrame | None:
+    """One row per sample of a labelled case, or None where nothing was predicted.
+
+    The weights of a case's judged samples sum to 1. A judged sample with no prediction is a wrong
+    answer of no class. Where a check has a threshold and no predictions, and there are two
+    labels, a pass predicts `positive`.
+    """
+    labels = run.cases["label"]
+    if labels.isna().all():
+        return None
+    if check is None:
+        candidates = predicting_checks(run) or (run.checks if positive is not None else [])
+        if not candidates:
+            return None
+        if len(candidates) > 1:
+            raise DiglineError(
+                f"Several checks could be meant: {', '.join(map(repr, candidates))}. "
+                "Name one with `check`."
+            )
+        check = candidates[0]
+    verdicts = run.counted(check)
+    case = encode(verdicts["case_id"], run.cases["case_id"])
+    labelled = labels.notna().to_numpy()[case]
+    verdicts, case = verdicts[labelled].reset_index(drop=True), case[labelled]
+    judged = (verdicts["status"] != "error").to_numpy()
+    predicted = verdicts["predicted"]
+    if predicted.isna().all() and judged.any():
+        classes = labels.dropna().unique().tolist()
+        if positive is None or len(classes) > 2 or verdicts["threshold"].isna().all():
+            return None
+        chosen = pick_class(classes, positive)
+        other = next((name for name in classes if name != chosen), f"not {chosen}")
+        predicted = decode((verdicts["status"] == "pass").to_numpy(np.int8), [other, chosen])
+    return pd.DataFrame(
+        {
+            "case_id": verdicts["case_id"],
+            "sample": verdicts["sample"],
+            "label": decode(case, labels),
+            "predicted": predicted.where(judged),
+            "judged": judged,
+            "weight": np.nan_to_num(divide(judged, np.bincount(case, judged)[case])),
+            "group": decode(case, run.cases["group"]),
+            "cluster": decode(case, run.cases["cluster"]),
+        }
+    )
