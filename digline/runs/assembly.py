@@ -42,7 +42,7 @@ def assemble(
     ----------
     rows
         One row per verdict: `case_id`, and any of the other verdict columns, `label`, `group`,
-        `cluster` and `direction`, already typed and spelt our way.
+        `cluster`, `expectation` and `direction`, already typed and spelt our way.
     header
         Its `source` starts each error message. Its rules win over the rows' own.
     payload
@@ -63,7 +63,7 @@ def assemble(
     _check_unique(verdicts, case * len(checks) + check, faults)
 
     cases = pd.DataFrame({"case_id": case_ids})
-    for column in ("label", "group", "cluster"):
+    for column in ("label", "group", "cluster", "expectation"):
         if column in rows:
             cases[column] = _one_value_each(rows[column], case, "case", faults)
     if suspended:

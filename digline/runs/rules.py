@@ -77,7 +77,7 @@ class Rules(FileModel):
     """Falls of an aggregate that do not count as a loss."""
     cost: Budget | None = None
     latency: Budget | None = None
-    alpha: float = Field(default=0.05, gt=0, le=0.5)
+    alpha: float = Field(default=0.05, ge=0.001, le=0.5)
     """The highest share of comparisons in which an unchanged system is called worse."""
 
     def check(self, name: str) -> CheckRule:

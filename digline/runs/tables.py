@@ -31,6 +31,7 @@ CASES: Columns = {
     "label": ("str", None),
     "group": ("str", None),
     "cluster": ("str", None),
+    "expectation": ("str", None),  # a digest of the case's own expected value or criteria
     "suspended": ("bool", False),  # the reason is payload, in the field "suspension"
 }
 # `check` and `sample` are missing where the text belongs to all of them. Fields with a meaning:
