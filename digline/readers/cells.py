@@ -1,0 +1,202 @@
+"""Numbers, verdicts and text, as people write them in cells."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from digline.errors import DiglineError
+from digline.readers.documents import as_text
+from digline.readers.names import folded, respelt
+
+
+def _words(**meanings: str) -> dict[str, str]:
+    return {word: meaning for meaning, words in meanings.items() for word in words.split()}
+
+
+VERDICT_WORDS = _words(
+    **{
+        "pass": "pass passed ok success correct superato passato corretto promosso ✓ ✔ ✅",
+        "fail": "fail failed failure ko incorrect wrong fallito errato sbagliato bocciato ✗ ✘ ❌",
+        "error": "error errored errore timeout skipped",
+    }
+) | {"non superato": "fail"}
+TRUTH_WORDS = _words(true="true yes y vero sì si sí si' 1", false="false no n falso 0")
+DIRECTION_WORDS = _words(
+    higher="higher high up max maximize maximise alto higher_is_better",
+    lower="lower low down min minimize minimise basso lower_is_better",
+)
+
+_NO_NUMBER = re.compile(r"|n[/.]?[ad]|nan|<na>|null|none|[-\u2013\u2014]+|#[\w/]+[!?]?")
+_NUMBER = re.compile(r"([-+]?[\d.,]*\d(?:e[-+]?\d+)?)")
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+"
+_THOUSANDS = {mark: re.compile(_GROUPED.format(mark)) for mark in ",."}
+_SURE_DECIMAL = (
+    r"(?:^|[^\d.,])(?:(?:0?|\d{{4,}})\{0}\d+|[\d\{1}]+\{0}(?:\d\d?|\d{{4,}}))(?:[^\d.,]|$)"
+)
+
+
+class BadCell(DiglineError):
+    """A cell that cannot be read. Whoever knows the file adds its name."""
+
+
+def texts(cells: pd.Series) -> pd.Series:
+    """Cells of any type as text, in which 3.0 is 3. Missing cells stay missing."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.astype("str")
+    if cells.dtype.kind in "iubf":
+        return respelt(cells, as_text)
+    values = cells.astype(object).where(cells.notna(), None).tolist()
+    return text_column([as_text(value) for value in values]).set_axis(cells.index)
+
+
+def text_column(values: list[str | None]) -> pd.Series:
+    """A column of these texts."""
+    try:
+        return pd.Series(pa.array(values, pa.large_string()), dtype="str")
+    except UnicodeEncodeError:
+        return text_column([value and value.encode(errors="replace").decode() for value in values])
+
+
+def trimmed(cells: pd.Series) -> pd.Series:
+    """Cells as text, without stray spaces and with accents composed. Blank cells are missing."""
+    text = pc.utf8_trim_whitespace(pa.array(texts(cells)))
+    plain = pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype="str").set_axis(cells.index)
+    return plain if plain.dropna().str.isascii().all() else respelt(plain, _composed)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").strip("\u200b\ufeff"))
+
+
+def meanings(cells: pd.Series, words: Mapping[str, str]) -> pd.Series:
+    """What each cell means among `words`; missing where it is none of them."""
+    return respelt(texts(cells), lambda cell: words.get(folded(cell)))
+
+
+def refuse(cells: pd.Series, wrong: "pd.Series | np.ndarray", problem: str) -> None:
+    """Name the first of the `wrong` cells, if there is one. The index holds the row numbers."""
+    if wrong.any():
+        row = cells.index[int(np.argmax(wrong))]
+        raise BadCell(f"row {row}, column {cells.name!r}: {problem}")
+
+
+def uses_decimal(cells: pd.Series, mark: str) -> bool:
+    """Whether some cell has `mark` where it can only be the decimal mark."""
+    if cells.dtype.kind in "iubf":
+        return False
+    text = texts(cells)
+    text = text[text.str.contains(mark, regex=False)]
+    return bool(text.str.contains(_SURE_DECIMAL.format(mark, ",."[mark == ","])).any())
+
+
+def numbers(
+    cells: pd.Series,
+    *,
+    decimal_comma: bool = False,
+    units: Mapping[str, float] = {},
+    lenient: bool = False,
+) -> pd.Series:
+    """Read a column of numbers, percentages, or words such as pass and no.
+
+    Parameters
+    ----------
+    cells
+        Indexed by row number. Empty cells, `n/a` and spreadsheet errors give NaN.
+    decimal_comma
+        Whether other columns of the table have decimal commas, which settles `1,234`.
+    units
+        The factor for each unit that may stand beside a number.
+    lenient
+        Gives NaN for a cell that cannot be read, in place of an error.
+
+    Examples
+    --------
+    >>> numbers(pd.Series(["0,5", "85%", "sì", "FAIL", "n/a"])).tolist()
+    [0.5, 0.85, 1.0, 0.0, nan]
+    """
+    if cells.dtype.kind in "iubf":
+        return _widened(cells)
+    text = texts(cells)
+    if not decimal_comma and (plain := _cast(text)) is not None:
+        return plain
+    comma = uses_decimal(text, ",")
+    point = uses_decimal(text, ".")
+    mark = "." if point and not comma else "," if comma or decimal_comma else None
+    dotted = text.str.contains(".", regex=False).any()
+    if mark == "," and not dotted and (plain := _cast(text.str.replace(",", "."))) is not None:
+        return plain
+
+    codes, distinct = pd.factorize(text)
+    read = partial(_number, mark=mark, units={"%": 0.01, **units})
+    found = [*map(read, distinct.tolist()), np.nan]
+    problems = np.array([isinstance(each, str) for each in found])
+    values = np.array([np.nan if isinstance(each, str) else each for each in found])[codes]
+    if not lenient:
+        refuse(cells, problems[codes], str(found[int(np.argmax(problems))]))
+        percent = text.str.contains("%", regex=False).to_numpy()
+        refuse(
+            cells,
+            percent.any() & ~percent & (np.abs(values) > 1),
+            "a number above 1 among percentages. Write them all with % or all without.",
+        )
+    return pd.Series(values, index=cells.index)
+
+
+def _widened(cells: pd.Series) -> pd.Series:
+    # Through text, or a float32 0.7 would fall below a threshold of 0.7.
+    narrow = cells.dtype.kind == "f" and cells.dtype.itemsize < 8  # type: ignore[union-attr]
+    return (cells.astype("str") if narrow else cells).astype("float64")
+
+
+def _cast(text: pd.Series) -> pd.Series | None:
+    try:
+        values = pc.cast(pa.array(text), pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(values.to_numpy(zero_copy_only=False), index=text.index)
+
+
+def _number(cell: str, mark: str | None, units: Mapping[str, float]) -> float | str:
+    """The number in a cell, or what is wrong with it."""
+    word = folded(cell).replace("\u2212", "-")
+    meaning = VERDICT_WORDS.get(word) or TRUTH_WORDS.get(word)
+    if meaning == "error" or _NO_NUMBER.fullmatch(word):
+        return np.nan
+    if meaning:
+        return float(meaning in ("pass", "true"))
+    if word.lstrip("+-") in ("inf", "infinity"):
+        return float(word)
+    not_a_number = "not a number. Write a number, pass or fail, or leave it empty."
+    parts = _NUMBER.split(word[:64])
+    unit = (parts[0] + parts[-1]).strip()
+    if len(parts) != 3 or len(word) > 64 or (unit and unit not in units):
+        return not_a_number
+    digits: str = parts[1]
+    used = {each for each in ",." if each in digits}
+    if len(used) == 2:
+        decimal = max(used, key=digits.rfind)
+        whole, _, fraction = digits.rpartition(decimal)
+        (grouping,) = used - {decimal}
+        if not _THOUSANDS[grouping].fullmatch(whole):
+            return not_a_number
+        digits = f"{whole.replace(grouping, '')}.{fraction}"
+    elif used and _THOUSANDS[(only := used.pop())].fullmatch(digits):
+        if digits.count(only) > 1 or (only, mark) == (",", "."):
+            digits = digits.replace(only, "")
+        elif only != (mark or "."):
+            return (
+                f"the {'comma' if only == ',' else 'point'} could mark decimals or thousands. "
+                "Write the column without thousands separators, and with one decimal mark."
+            )
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:
+        return not_a_number
+    # Rounded, so that 57% is the very number that 0.57 is.
+    return float(f"{value * units[unit]:.15g}") if unit else value

@@ -1,0 +1,103 @@
+"""One spelling for each column, class and case, whichever file it comes from."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from digline.readers.documents import as_text
+from digline.runs.tables import decode
+
+# Classes that people know by these spellings, and would not recognise in lower case.
+_SPELT = {"na": "NA", "n/a": "N/A", "nan": "NaN", "none": "None", "si": "sì", "si'": "sì"}
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
+_CONTENT_ID = re.compile(r"(?s).* (#[0-9a-f]{12}(?: \(\d+\))?)")
+_EXCERPT = 48
+
+
+def folded(text: str) -> str:
+    """A word without the differences that typing makes: case, width, spaces and a full stop."""
+    word = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return word.removesuffix(".") or word
+
+
+def column_key(name: str) -> str:
+    """A column's name in the form that it is looked up by.
+
+    Examples
+    --------
+    >>> [column_key(name) for name in (" Case ID", "caseId", "Difficoltà", "Latency (ms)")]
+    ['case_id', 'case_id', 'difficolta', 'latency_ms']
+    """
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", plain).strip("_").lower()
+
+
+def class_name(value: Any) -> str:
+    """The one spelling of a class, so that runs loaded apart agree on it.
+
+    Examples
+    --------
+    >>> [class_name(value) for value in ("YES ", 1.0, "1.0", True, "007", "NA", "None")]
+    ['yes', '1', '1', 'true', '007', 'NA', 'None']
+    """
+    word = folded(as_text(value) or "")
+    whole = _WHOLE_NUMBER.fullmatch(word)
+    return whole[1] if whole else _SPELT.get(word, word)
+
+
+def class_names(cells: pd.Series) -> pd.Series:
+    """`class_name` of each cell; empty cells stay missing."""
+    return respelt(cells, class_name)
+
+
+def respelt(cells: pd.Series, spell: Callable[[str], str | None]) -> pd.Series:
+    """`spell` applied to each cell, at the cost of one call for each distinct value."""
+    codes, values = pd.factorize(cells)
+    return decode(codes, [spell(value) or None for value in values.tolist()]).set_axis(cells.index)
+
+
+def commonest_spellings(cells: pd.Series) -> pd.Series:
+    """Names that differ only in how they were typed, each as it is most often written."""
+    codes, values = pd.factorize(cells)
+    names = values.tolist()
+    keys = [folded(name) for name in names]
+    chosen: dict[str, str] = {}
+    for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
+        chosen.setdefault(keys[at], names[at])
+    return decode(codes, [chosen[key] for key in keys]).set_axis(cells.index)
+
+
+def digest(value: Any) -> str:
+    """The SHA-256, in hex, of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def content_id(shown: Any, *rest: Any) -> str:
+    """An id for a case that has none: the start of its input, then a digest of all its content.
+
+    Examples
+    --------
+    >>> content_id("I was charged twice.")
+    'I was charged twice. #...'
+    """
+    words = shown.values() if isinstance(shown, dict) else [shown]
+    text = " ".join(" | ".join(as_text(word) or "" for word in words)[: 4 * _EXCERPT].split())
+    excerpt = text if len(text) <= _EXCERPT else f"{text[:_EXCERPT].rstrip()}…"
+    return f"{excerpt or 'case'} #{digest([shown, *rest])[:12]}"
+
+
+def quotes_input(case_id: str) -> bool:
+    """Whether an id was made by `content_id`, so that it may never travel or be logged."""
+    return bool(_CONTENT_ID.fullmatch(case_id))
+
+
+def without_input(case_id: str) -> str:
+    """An id that is safe to log: of one made by `content_id`, only the digest."""
+    found = _CONTENT_ID.fullmatch(case_id)
+    return found[1] if found else case_id

@@ -1,0 +1,142 @@
+"""Tables from JSON records, Parquet and DataFrames."""
+
+import io
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from digline.readers.documents import as_text, json_lines
+from digline.readers.faults import (
+    LARGEST_FILE,
+    MB,
+    NoResults,
+    check_shape,
+    damaged,
+    largest_expansion,
+    too_large,
+)
+from digline.readers.grids import Known, Table, data_rows
+
+PARQUET_SIGNATURE = b"PAR1"
+_FLAT_TYPES = {str: pa.large_string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
+_LARGEST_EXACT = 2**53
+
+
+def from_frame(frame: pd.DataFrame, source: str, known: Known) -> Table:
+    """A DataFrame's columns, and those levels of its index that have a known name."""
+    levels = [name for name in frame.index.names if name not in frame and known(str(name))]
+    cells = frame.reset_index(levels) if levels else frame
+    cells = cells.set_axis([(as_text(name) or "").strip() for name in cells.columns], axis=1)
+    return Table(data_rows(cells.set_axis(pd.RangeIndex(1, len(cells) + 1))), source)
+
+
+def from_parquet(raw: bytes, source: str, known: Known) -> Table:
+    """The table in a Parquet file."""
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
+        about = file.metadata
+        check_shape(about.num_rows, about.num_columns, source)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        if size > min(LARGEST_FILE, largest_expansion(len(raw))):
+            raise too_large(source)
+        table = file.read()
+        table.validate(full=True)
+        # Without pandas' own notes, a saved index is one more column.
+        frame = table.replace_schema_metadata().to_pandas(integer_object_nulls=True)
+    except (pa.ArrowException, OSError, ValueError):
+        raise damaged(source, "Parquet") from None
+    return from_frame(frame.drop(columns="__index_level_0__", errors="ignore"), source, known)
+
+
+def from_document(document: Any, source: str, known: Known) -> Table:
+    """The table in a list of objects, an object around such a list, or what pandas writes."""
+    if isinstance(document, dict):
+        values = list(document.values())
+        lists = [each for each in values if _is_records(each)]
+        if {"columns", "data"} <= document.keys() and _all(document["data"], list):
+            names = document["columns"] if _all(document["columns"], str) else []
+            document = [dict(zip(names, row, strict=False)) for row in document["data"]]
+        elif not any(map(known, document)) or len(lists) == 1:
+            document = lists[0] if len(lists) == 1 else None
+        elif _all(values, dict) or (_all(values, list) and len(set(map(len, values))) == 1):
+            rows: dict[Any, dict[str, Any]] = {}
+            for name, column in document.items():
+                for row, cell in column.items() if isinstance(column, dict) else enumerate(column):
+                    rows.setdefault(row, {})[name] = cell
+            document = list(rows.values())
+        else:
+            document = [document]
+    if not _is_records(document):
+        raise NoResults(
+            f"{source}: there are no results in it: this JSON is neither a list of rows nor a file "
+            "of promptfoo, Inspect, DeepEval, pydantic-evals or digline. Give one object per row."
+        )
+    return _from_records(dict(enumerate(document, 1)), source)
+
+
+def from_json_lines(raw: bytes, source: str) -> Table:
+    """The table with one object on each line."""
+    flat = _read_flat(raw, source)
+    if flat is not None:
+        return Table(data_rows(flat), source)
+    return _from_records(dict(json_lines(raw.splitlines(), source)), source)
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and all(isinstance(value, kind) for value in values)
+
+
+def _is_records(value: Any) -> bool:
+    return bool(value) and _all(value, dict)
+
+
+def _from_records(records: Mapping[int, dict[str, Any]], source: str) -> Table:
+    names = list({name: None for record in records.values() for name in record})
+    check_shape(len(records), len(names), source)
+    columns = [_column([record.get(name) for record in records.values()]) for name in names]
+    cells = pd.DataFrame(dict(enumerate(columns)), index=range(len(records)))
+    cells = cells.set_axis(list(records)).set_axis([name.strip() for name in names], axis=1)
+    return Table(data_rows(cells), source)
+
+
+def _column(values: list[Any]) -> pd.Series:
+    exact = all(
+        value is None
+        or type(value) is float
+        or (type(value) is int and abs(value) < _LARGEST_EXACT)
+        for value in values
+    )
+    return pd.Series(values, dtype="float64" if exact else object)
+
+
+def _read_flat(raw: bytes, source: str) -> pd.DataFrame | None:
+    """Lines that all have the plain types of the first ones, five times faster; else None."""
+    import pyarrow.json
+
+    if len(raw) < MB or b"\n" not in raw[:MB]:
+        return None
+    first = [record for _, record in json_lines(islice(io.BytesIO(raw), 200), source)]
+    types = {name: pa.large_string() for record in first for name in record}
+    for record in first:
+        types |= {
+            key: _FLAT_TYPES.get(type(each)) for key, each in record.items() if each is not None
+        }
+    if None in types.values():
+        return None
+    options = pyarrow.json.ParseOptions(
+        explicit_schema=pa.schema(types), unexpected_field_behavior="error"
+    )
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(raw), parse_options=options)
+    except pa.ArrowException:
+        return None
+    cells: pd.DataFrame = table.to_pandas()
+    rounded = (cells.select_dtypes("float").abs() >= _LARGEST_EXACT).any(axis=None)
+    if rounded or len(cells) != raw.count(b"\n") + (not raw.endswith(b"\n")):
+        return None
+    return cells.set_axis(pd.RangeIndex(1, len(cells) + 1)).rename(columns=str.strip)

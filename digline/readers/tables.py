@@ -1,0 +1,152 @@
+"""Tables in any format, as people save them."""
+
+import io
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.files import StrPath
+from digline.readers import archives, delimited, records, workbooks
+from digline.readers.cells import trimmed
+from digline.readers.documents import is_json, is_json_lines, json_lines, parse_json
+from digline.readers.faults import MB, NoResults
+from digline.readers.grids import Known, Table
+from digline.readers.names import column_key
+from digline.readers.text import as_utf8, encoding_of, opened, read_bytes
+
+FRAME = "The DataFrame"
+_BINARY = (archives.SIGNATURE, workbooks.XLS_SIGNATURE, records.PARQUET_SIGNATURE)
+_FENCED = re.compile(rb"\s*```\w*(.*)```\s*", re.DOTALL)
+
+
+def read_table(source: StrPath | pd.DataFrame, expected: Collection[str]) -> pd.DataFrame:
+    """The text of a table's cells, indexed by the number of each row in its file.
+
+    Parameters
+    ----------
+    source
+        A DataFrame, or a CSV, TSV, xlsx, xls, ods, Parquet, JSON or JSON Lines file.
+    expected
+        Names of columns. They find the header and the sheet, and a column that has one of them
+        in another letter case or spacing takes this spelling.
+
+    Examples
+    --------
+    >>> read_table(pd.DataFrame({"Case ID": [7], "Label ": [" yes"]}), ["case_id", "label"])
+      case_id label
+    1       7   yes
+    """
+    spelling = _Spelling(expected)
+    if isinstance(source, pd.DataFrame):
+        table = records.from_frame(source, FRAME, spelling.knows)
+    else:
+        name = Path(source).name
+        sheets = read_tables(content_of(read_bytes(source), name), name, spelling.knows)
+        merits = {at: sum(map(spelling.knows, each.cells.columns)) for at, each in sheets.items()}
+        best = [sheet for sheet, merit in merits.items() if merit == max(merits.values())]
+        if len(best) != 1:
+            raise DiglineError(
+                f"{name}: the table could be on any of the sheets {', '.join(map(repr, best))}. "
+                "Save the right one as a file of its own."
+            )
+        table = sheets[best[0]]
+    names = spelling.of(list(table.cells.columns), table.source)
+    cells = {name: trimmed(table.cells.iloc[:, at]) for at, name in enumerate(names)}
+    return pd.DataFrame(cells, index=table.cells.index)
+
+
+def stream_records(
+    path: StrPath, expected: Collection[str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The number and the values of each row, as `read_table` names them.
+
+    JSON Lines and CSV are read a row at a time, at any size. JSON Lines keep their types.
+    """
+    source, spelling = Path(path).name, _Spelling(expected)
+    with opened(path) as file:
+        raw = file.read(MB)
+        if not raw.startswith(_BINARY):
+            # The sample must not end inside a character.
+            whole = len(raw) < MB or b"\0" in raw[:4]
+            encoding = encoding_of(raw if whole else raw.rstrip(bytes(range(128, 256))), source)
+            start = raw.decode(encoding, "ignore").removeprefix("\ufeff")
+            file.seek(0)
+            lines = io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig"), newline="")
+            if is_json_lines(start.encode()) or not is_json(start.encode()):
+                try:
+                    yield from _stream(lines, start, spelling, source)
+                except UnicodeError:
+                    raise DiglineError(f"{source} mixes encodings. Save it as UTF-8.") from None
+                return
+    table = read_table(path, expected).astype(object)
+    for number, *row in table.where(table.notna(), None).itertuples():
+        yield number, dict(zip(table.columns, row, strict=True))
+
+
+def _stream(
+    lines: io.TextIOBase, start: str, spelling: "_Spelling", source: str
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    if is_json(start.encode()):
+        for number, record in json_lines(map(str.encode, lines), source):
+            yield number, dict(zip(spelling.of(list(record), source), record.values(), strict=True))
+        return
+    separator, above, header = delimited.find_layout(start, spelling.knows)
+    names = spelling.of(header, source)
+    for number, row in delimited.rows_below(lines, separator, above, header, source):
+        yield number, {name: cell.strip() or None for name, cell in zip(names, row, strict=True)}
+
+
+def content_of(raw: bytes, source: str) -> bytes:
+    """A file's bytes as the readers take them: text is UTF-8, and free of a code fence."""
+    if raw.startswith(_BINARY):
+        return raw
+    text = as_utf8(raw, source)
+    if not text or text.isspace():
+        raise NoResults(f"{source} is empty. It needs a header in row 1, and rows below it.")
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
+
+
+def read_tables(content: bytes, source: str, known: Known) -> dict[str, Table]:
+    """The tables in a file's content, by sheet. A file without sheets has one, called ""."""
+    if content.startswith(records.PARQUET_SIGNATURE):
+        return {"": records.from_parquet(content, source, known)}
+    if content.startswith(archives.SIGNATURE):
+        archive = archives.Archive(content, source)
+        if not workbooks.is_workbook(archive):
+            raise NoResults(f"{source} is a zip, but no workbook or Inspect log. Unpack it first.")
+        workbooks.check_extent(archive)
+    if content.startswith(_BINARY):
+        return workbooks.read_sheets(content, source, known)
+    if is_json_lines(content):
+        return {"": records.from_json_lines(content, source)}
+    if is_json(content):
+        return {"": records.from_document(parse_json(content, source), source, known)}
+    return {"": delimited.read_delimited(content, source, known)}
+
+
+class _Spelling:
+    """Gives columns the names that a caller expects."""
+
+    def __init__(self, expected: Collection[str]) -> None:
+        self._expected = {column_key(name): name for name in expected}
+        self._last: tuple[list[str], list[str]] = ([], [])
+
+    def knows(self, name: str) -> bool:
+        return column_key(name) in self._expected
+
+    def of(self, header: list[str], source: str) -> list[str]:
+        if header == self._last[0]:
+            return self._last[1]
+        names: list[str] = []
+        for at, written in enumerate(header, 1):
+            name = self._expected.get(column_key(written)) or written.strip()
+            if name in names and self.knows(name):
+                raise DiglineError(f"{source}: two columns are called {name!r}. Rename one.")
+            names.append(f"{name} {at}" if name in names else name or f"column {at}")
+        self._last = header, names
+        return names
