@@ -1,0 +1,36 @@
+"""The risk of each floor that a contract might state."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from digline.display import numbers
+from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.view import COLOURS
+
+
+def plot_floor_risk(
+    curve: pd.DataFrame,
+    *,
+    floor: float,
+    risk: float,
+    measured: float,
+    xlabel: str,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw `risk` against `floor`, marking the chosen floor and the measured value."""
+    ax = axes(ax)
+    ax.plot(curve["floor"], curve["risk"], color=COLOURS["neutral"], drawstyle="steps-pre")
+    ax.axhline(risk, color=GREY, linestyle=":", linewidth=1, label=f"Risk: {numbers.percent(risk)}")
+    ax.axvline(floor, color=COLOURS["good"], label=f"Floor: {numbers.percent(floor)}")
+    ax.axvline(measured, color=GREY, linestyle="--", label=f"Measured: {numbers.percent(measured)}")
+    reach = max(abs(measured - floor), 0.01)
+    left, right = min(floor, measured) - reach, max(floor, measured) + reach
+    ax.set(xlim=(max(-0.005, left), min(1.005, right)), ylim=(0, 1.02))
+    ax.set_xlabel(literal(xlabel, width=70), parse_math=False)
+    ax.set_ylabel("Chance that an unchanged\nsystem breaches it")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(color=LIGHT)
+    ax.legend(loc="upper left", fontsize=9, edgecolor=LIGHT)
+    return ax

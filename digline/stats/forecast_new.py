@@ -1,0 +1,106 @@
+"""What a rate will be when it is measured on new cases, drawn like those already seen."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from digline.stats.arrays import SLACK, Floats, Ints
+from digline.stats.intervals import effective_size
+
+MOST_CASES = 1_000_000  # beyond this, more cases move no floor by a tenth of a point
+MOST_TERMS = 400_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewCases:
+    """The beta-binomial predictive distribution (Aitchison and Dunsmore, 1975) of a rate.
+
+    The denominator is drawn first, since not every new case enters it.
+    """
+
+    share: float
+    cases: float
+    """Seen so far."""
+    entering: float
+    """The share of the cases that enter the denominator."""
+    worth: float
+    """What a case of the denominator is worth in independent cases; below 1 with clusters."""
+    entering_worth: float
+    fractional: bool
+    """The samples of a case disagree, so a later count need not be whole."""
+    new_cases: int
+
+    @classmethod
+    def fit(cls, top: Floats, bottom: Floats, clusters: Ints | None, new_cases: int) -> "NewCases":
+        """From each case's part (0 to 1) in the numerator and the denominator."""
+        total, everyone = float(bottom.sum()), np.ones(len(bottom))
+        return cls(
+            share=float(top.sum()) / total,
+            cases=len(bottom),
+            entering=total / len(bottom),
+            worth=effective_size(top, bottom, clusters) / total,
+            entering_worth=effective_size(bottom, everyone, clusters) / len(bottom),
+            fractional=bool((top % 1).any() or (bottom % 1).any()),
+            new_cases=new_cases,
+        )
+
+    def resized(self, cases: int) -> "NewCases":
+        """The same rates, seen on this many cases and measured later on as many."""
+        return replace(self, cases=cases, new_cases=cases)
+
+    def power(self, floor: float, share: float) -> float:
+        """The chance of a measurement below `floor` once the rate has fallen to `share`."""
+        return float(replace(self, share=share).risk(np.array([floor]))[0])
+
+    def risk(self, floors: Floats) -> Floats:
+        """The chance of a measurement that is below each floor, or undefined."""
+        seen = self.cases * self.entering * self.worth
+        # Jeffreys' prior, which is too bold once the future dwarfs the past: there it leans
+        # to the prior of Clopper and Pearson's bound.
+        lean = max(0.0, (self.new_cases - self.cases) / (self.new_cases + self.cases)) ** 2
+        right, wrong = seen * self.share + 0.5, seen * (1 - self.share) + 0.5 + lean / 2
+        risk = np.zeros(len(floors))
+        for total, chance in zip(*self._denominators(), strict=True):
+            risk += chance * (self._below(floors, total, right, wrong) if total else 1.0)
+        return np.where(floors > 0, np.minimum(risk, 1), 0.0)
+
+    def _below(self, floors: Floats, total: int, right: float, wrong: float) -> Floats:
+        breaching = np.ceil(floors * total * (1 - SLACK)) - 1
+        if self.fractional:
+            breaching = np.maximum(breaching, floors * total - 0.5)
+        size = max(1, math.floor(total * self.worth + SLACK))
+        below = np.cumsum(beta_binomial(size, right, wrong))
+        return np.interp(breaching * size / total, np.arange(size + 1), below)
+
+    def _denominators(self) -> tuple[Ints, Floats]:
+        """Sizes of the later denominator and their chances, neighbours merged to save time."""
+        cases = min(self.new_cases, MOST_CASES)
+        if self.entering > 1 - SLACK:
+            return np.array([cases]), np.ones(1)
+        seen = self.cases * self.entering_worth
+        size = max(1, math.floor(cases * self.entering_worth + SLACK))
+        chance = beta_binomial(size, seen * self.entering + 0.5, seen * (1 - self.entering) + 0.5)
+        totals = np.arange(size + 1) * cases / size
+        most = max(2, min(300, MOST_TERMS // cases))
+        part = np.arange(size + 1) if size < most else np.ceil(np.cumsum(chance) * most).astype(int)
+        part[1:] += 1  # an empty denominator stands alone
+        merged = np.bincount(part, chance)
+        kept = merged > SLACK
+        sizes = np.bincount(part, chance * totals)[kept] / merged[kept]
+        return np.rint(sizes).astype(int), merged[kept]
+
+
+def beta_binomial(size: int, a: float, b: float) -> Floats:
+    """The chance of each count from 0 to `size`.
+
+    Examples
+    --------
+    >>> beta_binomial(3, 1, 1).round(2).tolist()
+    [0.25, 0.25, 0.25, 0.25]
+    """
+    k = np.arange(size, dtype=float)
+    steps = np.log((size - k) * (k + a) / ((k + 1) * (size - k - 1 + b)))
+    logs = np.concatenate([[0.0], np.cumsum(steps)])
+    chance = np.exp(logs - logs.max())
+    return np.asarray(chance / chance.sum())
