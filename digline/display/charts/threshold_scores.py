@@ -1,0 +1,51 @@
+"""Where scores fall, and what they say about the label."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.threshold_curves import legend_above, mark_threshold, shares_on_y
+from digline.display.view import COLOURS
+
+BINS = 25
+_LOOKS = ((COLOURS["neutral"], None), (COLOURS["unsure"], "///"), (GREY, None))
+
+
+def plot_distribution(
+    weights: pd.DataFrame, check: str, threshold: float | None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a histogram for each of three columns of cases, which are indexed by score."""
+    ax = axes(ax)
+    scores = weights.index.to_numpy()
+    edges = np.histogram_bin_edges(scores, BINS)
+    gap = np.abs(np.diff(scores)).min() if len(scores) > 1 else 0
+    if gap * BINS > np.ptp(scores) > 0:  # a rating scale: one bar for each rating
+        edges = np.arange(scores.min() - gap / 2, scores.max() + gap, gap)
+    for (name, column), (colour, hatch) in zip(weights.items(), _LOOKS, strict=True):
+        if column.any():
+            heights = np.histogram(scores, edges, weights=column)[0]
+            look = {"facecolor": (colour, 0.35), "edgecolor": colour, "hatch": hatch}
+            ax.stairs(heights, edges, fill=True, linewidth=1, label=f" {literal(name)}", **look)
+    mark_threshold(ax, threshold)
+    ax.set_xlabel(literal(f"Score of {check}", width=70), parse_math=False)
+    ax.set_ylabel("Cases")
+    ax.grid(axis="y", color=LIGHT)
+    legend_above(ax)
+    return ax
+
+
+def plot_reliability(
+    bands: pd.DataFrame, check: str, positive: str, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the `share` of a label, from `low` to `high`, at each `score`."""
+    ax, colour = axes(ax, width=4.6, height=4.4), COLOURS["neutral"]
+    ax.vlines(bands["score"], bands["low"], bands["high"], color=colour, alpha=0.5, linewidth=2)
+    ax.plot(bands["score"], bands["share"], "o-", color=colour, label="Seen, with 95% interval")
+    if bands["score"].between(0, 1).all():
+        ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="A true probability")
+    ax.set_xlabel(literal(f"Score of {check}", width=45), parse_math=False)
+    ax.set_ylabel(literal(f"Cases labelled {positive}", width=45), parse_math=False)
+    shares_on_y(ax)
+    legend_above(ax, columns=2)
+    return ax

@@ -1,0 +1,95 @@
+"""How far two raters agree, and a rate corrected for the errors of the cheaper one."""
+
+import math
+
+import numpy as np
+
+from digline.stats.arrays import SLACK, Floats, Ints, divide
+from digline.stats.intervals import UPPER, Estimate, Z, effective_size, wilson
+from digline.stats.quantiles import student_quantile
+
+
+def kappa(first: Ints, second: Ints, weight: Floats, unit: Ints) -> Estimate:
+    """Cohen's (1960) kappa between two series of class codes, with its 95% interval.
+
+    The interval is Wilson's for the share of agreement, at the number of cases that gives kappa
+    its large-sample variance (Fleiss, Cohen and Everitt, 1969). Rows of one `unit` share a cluster.
+
+    Examples
+    --------
+    >>> first, second = np.array([0, 0, 1, 1]), np.array([0, 1, 1, 1])
+    >>> kappa(first, second, np.ones(4), np.arange(4)).value
+    0.5
+    """
+    total, classes = float(weight.sum()), int(max(first.max(initial=0), second.max(initial=0))) + 1
+    agreeing = weight * (first == second)
+    count = float(agreeing.sum())
+    chance = float(divide(_margin(first, weight, classes) @ _margin(second, weight, classes), 1))
+    if not total or chance > 1 - SLACK:
+        return Estimate(math.nan, math.nan, math.nan, count, total)
+    size = total * _worth(first, second, weight, classes)
+    if np.bincount(unit, weight).max() > 1 + SLACK:
+        size *= effective_size(agreeing, weight, unit) / total
+    value, low, high = (np.array([count / total, *wilson(count / total, size)]) - chance) / (
+        1 - chance
+    )
+    return Estimate(float(value), max(-1.0, float(low)), float(high), count, total)
+
+
+def _margin(codes: Ints, weight: Floats, classes: int) -> Floats:
+    return divide(np.bincount(codes, weight, classes), weight.sum())
+
+
+def _worth(first: Ints, second: Ints, weight: Floats, classes: int) -> float:
+    """The variance of kappa if chance agreement were known, over its real variance."""
+    # Half a case in each cell of the two commonest classes keeps an empty cell from looking sure.
+    one, other = np.argsort(_margin(first, weight, classes) + _margin(second, weight, classes))[-2:]
+    first, second = np.r_[first, one, one, other, other], np.r_[second, one, other, one, other]
+    weight = np.r_[weight, [0.5] * 4]
+    rows, columns = _margin(first, weight, classes), _margin(second, weight, classes)
+    agreed = float(np.average(first == second, weights=weight))
+    effect = (first == second) - (1 - agreed) / (1 - rows @ columns) * (
+        columns[first] + rows[second]
+    )
+    return agreed * (1 - agreed) / float(np.cov(effect, aweights=weight, ddof=0))
+
+
+def corrected_rate(judged: Floats, truth: Floats, clusters: Ints | None = None) -> Estimate:
+    """The share of true cases, from a judge's verdict on all and the `truth` of a random part.
+
+    This is prediction-powered inference with the tuned weight of Angelopoulos, Duchi and Zrnic
+    (2023), so a useless judge costs nothing. `truth` is NaN where it is unknown. The interval is
+    Wilson's, at the number of labelled cases that would give the same variance.
+    """
+    known = ~np.isnan(truth)
+    cases, labelled = len(judged), int(known.sum())
+    if not labelled:
+        return Estimate(math.nan, math.nan, math.nan, total=cases)
+    said, actual = judged[known], truth[known]
+    spread = float(said.var())
+    covariance = float(np.mean((said - said.mean()) * (actual - actual.mean())))
+    trust = float(np.clip(covariance / spread, -1, 1)) if spread > SLACK else 0.0
+    value = float(np.clip(actual.mean() + trust * (judged.mean() - said.mean()), 0, 1))
+
+    # One imagined mistake and one imagined success keep a few flawless labels from looking sure.
+    missed = actual - trust * said
+    missed -= missed.mean()
+    unseen = (trust**2) * (1 - labelled / cases)
+    residual = (float(missed @ missed) + unseen) / max(1, labelled - 2 * (labelled < cases))
+    variance = residual / labelled + trust**2 * float(judged.var()) / cases
+    size = float(np.clip(divide(value * (1 - value), variance), min(labelled, 1), cases))
+    size = labelled if math.isnan(size) or value in (0, 1) else size
+    if clusters is not None:
+        effect = trust * (judged - judged.mean()) / cases
+        effect[known] += missed / labelled
+        size /= _design_effect(effect, clusters, len(np.unique(clusters[known])), labelled)
+    low, high = wilson(value, size)
+    return Estimate(value, float(low), float(high), value * cases, cases)
+
+
+def _design_effect(effect: Floats, clusters: Ints, present: int, labelled: int) -> float:
+    summed = np.bincount(clusters, effect)
+    if present < 2 or not effect.any():
+        return labelled / present
+    few = (student_quantile(UPPER, present - 1) / Z) ** 2 * present / (present - 1)
+    return max(1.0, few * float(summed @ summed) / float(effect @ effect))
