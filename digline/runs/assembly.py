@@ -57,6 +57,7 @@ def assemble(
         raise DiglineError(f"{faults.source}: there are no results in it. Add one row per verdict.")
     rows = rows.reset_index(drop=True)
     verdicts = conform(rows, VERDICTS)
+    verdicts["stated"] = verdicts["status"].isin(["pass", "fail"])
     _check_values(verdicts, faults)
     case, case_ids = pd.factorize(verdicts["case_id"])
     check, checks = pd.factorize(verdicts["check"])

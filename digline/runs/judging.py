@@ -24,19 +24,22 @@ def judge(score: Floats, threshold: Floats, sign: Ints, check: Ints, status: Int
 
 
 def apply_rules(verdicts: pd.DataFrame, rules: Rules, previous: Rules) -> pd.DataFrame:
-    """The verdicts as `rules` read them. A status stands unless its threshold or sense changed."""
+    """The verdicts as `rules` read them. A status stands unless the rule behind it changed."""
     check, names = pd.factorize(verdicts["check"])
     declared = np.array([rules.check(name).threshold for name in names], dtype=float)[check]
     sign = np.array([rules.check(name).sign for name in names], dtype=np.int8)
     turned = sign != [previous.check(name).sign for name in names]
     stored = verdicts["threshold"].to_numpy()
     threshold = np.where(np.isnan(declared), stored, declared)
+    stated = verdicts["stated"].to_numpy()
     status = encode(verdicts["status"], STATUSES)
-    changed = (~np.isnan(declared) & (declared != stored)) | turned[check]
+    changed = (~np.isnan(declared) & (declared != stored)) | (turned[check] & ~stated)
     reopened = changed & (status != ERROR) & (status >= 0)
     score = verdicts["score"].to_numpy()
     status = judge(score, threshold, sign[check], check, np.where(reopened, -1, status))
     # A verdict that came without a score gets the one that says the same.
     implied = ((status == PASS) == (sign[check] > 0)).astype(float)
     score = np.where(status == ERROR, np.nan, np.where(np.isnan(score), implied, score))
-    return verdicts.assign(status=decode(status, STATUSES), score=score, threshold=threshold)
+    return verdicts.assign(
+        status=decode(status, STATUSES), score=score, threshold=threshold, stated=stated & ~reopened
+    )

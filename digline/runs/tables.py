@@ -23,6 +23,7 @@ VERDICTS: Columns = {
     "cost": ("float64", np.nan),  # of the call, so repeated on each check of a sample
     "latency": ("float64", np.nan),  # seconds; repeated likewise
     "threshold": ("float64", np.nan),  # the one that this verdict was judged by
+    "stated": ("bool", False),  # the source gave the status, rather than a rule of ours
     "judge_sample": ("int16", 0),  # repeats of the judge on one output
     "confirmation": ("bool", False),  # asked again after a failure, so outside every rate
 }
