@@ -15,6 +15,7 @@ from digline.readers.text import as_utf8, read_bytes
 
 _JSON_START = re.compile(rb'\s*(//[^\r\n]*\s*)?(\{\s*(["\'}]|$)|\[\s*([\[{\]]|$))')
 _OBJECT_THEN_MORE = re.compile(rb"\s*\{[^\r\n]*\}[ \t,]*[\r\n]\s*\{")
+_FIRST_LINE = re.compile(rb"\S[^\r\n]*")
 _HALF_A_CHARACTER = re.compile(
     rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
 )
@@ -63,6 +64,12 @@ def is_json(raw: bytes) -> bool:
 def is_json_lines(raw: bytes) -> bool:
     """Whether a text has a whole object on its first line, and another after it."""
     return bool(_OBJECT_THEN_MORE.match(raw))
+
+
+def first_line(raw: bytes) -> bytes:
+    """The first line that is not blank."""
+    found = _FIRST_LINE.search(raw)
+    return found[0] if found else b""
 
 
 def json_lines(lines: Iterable[bytes], source: str) -> Iterator[tuple[int, dict[str, Any]]]:

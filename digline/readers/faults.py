@@ -1,8 +1,5 @@
 """The limits on input, and the ways in which reading is refused."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from digline.errors import DiglineError
 
 MB = 1 << 20
@@ -15,6 +12,9 @@ DEEPEST_NESTING = 200
 MOST_CELLS = 50_000_000
 MOST_COLUMNS = 2_000
 MOST_RUNS = 1_000
+
+MISFITS = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
+"""What a missing or mistyped field raises."""
 
 
 class NoResults(DiglineError):
@@ -51,13 +51,9 @@ def damaged(source: str, kind: str) -> DiglineError:
     )
 
 
-@contextmanager
-def laid_out_as(tool: str, place: str) -> Iterator[None]:
-    """Turn a missing or mistyped field in another tool's file into a refusal that quotes none."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError):
-        raise DiglineError(
-            f"{place}: a field is missing, or is not of the type that {tool} writes. "
-            "Export the results again, unedited."
-        ) from None
+def misfit(tool: str, place: str) -> DiglineError:
+    """The refusal of another tool's file in which one of `MISFITS` was met. It quotes nothing."""
+    return DiglineError(
+        f"{place}: a field is missing, or is not of the type that {tool} writes. "
+        "Export the results again, unedited."
+    )

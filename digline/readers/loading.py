@@ -1,64 +1,148 @@
 """From a file, a folder or a DataFrame to runs."""
 
-from collections.abc import Mapping
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from digline.errors import DiglineError
-from digline.runs.assembly import assemble
-from digline.runs.header import Header
+from digline.readers.contents import Contents, Loaded
+from digline.readers.faults import NoResults
+from digline.readers.formats import read_file, read_object
+from digline.readers.layout import Columns
 from digline.runs.run import Run
-from digline.runs.tables import CASES, VERDICTS
+
+_Builders = dict[str, Callable[[], Run]]
+
+_SUFFIXES = ".csv .tsv .gz .json .jsonl .ndjson .eval .xlsx .xlsm .xls .ods .parquet"
+_MOST_LISTED = 30
 
 
-def load(source: Any, *, columns: Mapping[str, str] | None = None) -> Run:
-    """Read one run."""
-    if isinstance(source, Run):
-        return source
-    name = None
-    if isinstance(source, str) and "::" in source:
-        source, name = source.split("::", 1)
-    runs = load_all(source, columns=columns)
-    if name is None and len(runs) == 1:
-        return next(iter(runs.values()))
-    if name not in runs:
-        raise DiglineError(f"Pick one of the runs with ::NAME: {', '.join(runs)}.")
-    return runs[name]
+def load(source: object, *, columns: Columns | None = None) -> Run:
+    """Read one run, in whichever format it is.
+
+    Parameters
+    ----------
+    source
+        A path, a DataFrame, or a live report of pydantic-evals. `"results.csv::NAME"` picks one
+        of several runs, or a sheet. The file may be a table (CSV, TSV, xlsx, ods, Parquet, JSON,
+        JSON Lines), or come from promptfoo, Inspect, DeepEval, pydantic-evals or PyPI's digline.
+    columns
+        For a table whose columns go by other names: ours, then yours. `score` takes a list, for
+        a table with one column per check; None says that no column has that meaning.
+
+    Examples
+    --------
+    >>> import digline as dl, pandas as pd
+    >>> table = pd.DataFrame({"Ticket": ["007", "008"], "Tone": ["pass", "FAIL"]})
+    >>> run = dl.load(table, columns={"case_id": "Ticket", "score": ["Tone"]})
+    >>> run.verdicts[["case_id", "check", "status"]]
+      case_id check status
+    0     007  Tone   pass
+    1     008  Tone   fail
+    """
+    runs, _ = _find(source, columns or {})
+    if len(runs) > 1:
+        first = next(iter(runs))
+        if isinstance(source, str | os.PathLike):
+            path = _split(source)[0]
+            what, remedy = path.name or path, f'Pick one, as in "{path}::{first}"'
+        else:
+            what, remedy = "The DataFrame", "Keep the rows of one"
+        raise DiglineError(
+            f"{what} holds {len(runs)} runs: {_listed(runs)}. {remedy}, "
+            "or read them all with `load_all`."
+        )
+    return next(iter(runs.values()))()
 
 
-def load_all(source: Any, *, columns: Mapping[str, str] | None = None) -> dict[str, Run]:
-    """Read every run."""
-    if isinstance(source, Run):
-        return {"run": source}
-    if isinstance(source, pd.DataFrame):
-        return _runs(source, None)
-    path = Path(source)
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if not start.lower().count(b"case_id,") and not start.count(b",case_id"):
-        from digline.runs.storage import is_stored_run, read_run
+def load_all(source: object, *, columns: Columns | None = None) -> Loaded:
+    """Read every run in a file, a folder or a DataFrame, as a dict by name.
 
-        if is_stored_run(start):
-            return {path.stem: read_run(path)}
-    return _runs(pd.read_csv(path, dtype="str", keep_default_na=False, na_values=[""]), path.name)
+    It takes what `load` takes. The dict's `describe()` says what was understood.
 
-
-def _runs(table: pd.DataFrame, source: str | None) -> dict[str, Run]:
-    if "run" not in table:
-        return {"run": _run(table, Header(source=source, tool="table"))}
-    return {
-        str(name): _run(rows, Header(source=source, tool="table", name=str(name)))
-        for name, rows in table.groupby("run", sort=False)
-    }
+    Examples
+    --------
+    >>> import digline as dl, pandas as pd
+    >>> table = pd.DataFrame({"run": ["v1", "v2"], "id": ["a", "a"], "score": [1, 0]})
+    >>> list(dl.load_all(table))
+    ['v1', 'v2']
+    """
+    runs, sources = _find(source, columns or {})
+    return Loaded({name: build() for name, build in runs.items()}, sources)
 
 
-def _run(table: pd.DataFrame, header: Header) -> Run:
-    keys = [name for name in ("case_id", "check", "sample") if name in table]
-    others = [name for name in table if name not in {*VERDICTS, *CASES, "run", "direction"}]
-    return assemble(
-        table,
-        header,
-        payload=lambda: table.melt(keys, others, "field", "text").dropna(subset="text"),
-    )
+def _find(source: object, columns: Columns) -> tuple[_Builders, list[Contents | str]]:
+    if not isinstance(source, str | os.PathLike):
+        contents = read_object(source, columns)
+        return _named(contents, "run"), [contents]
+    path, picked = _split(source)
+    if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
+        runs, sources = _in_folder(path, columns)
+    else:
+        contents = read_file(path, columns, picked)
+        runs, sources = _named(contents, path.stem, picked=picked is not None), [contents]
+    if picked is None:
+        return runs, sources
+    for fits in (
+        lambda name: name == picked,
+        lambda name: name.casefold() == picked.strip().casefold(),
+        lambda name: name.startswith((f"{picked}::", f"{picked} / ")),
+    ):
+        if chosen := {name: build for name, build in runs.items() if fits(name)}:
+            return chosen, sources
+    raise DiglineError(f"{path.name} has no run called {picked!r}. Its runs are {_listed(runs)}.")
+
+
+def _split(source: "str | os.PathLike[str]") -> tuple[Path, str | None]:
+    text = os.fspath(source)
+    if not text or "\0" in text:
+        raise DiglineError("`source` is not a path. Give the name of a file or a folder.")
+    path, marker, picked = text.partition("::")
+    if not marker or os.path.exists(text):  # noqa: PTH110
+        path, marker = text, ""
+    return Path(os.path.expanduser(path)), picked if marker else None  # noqa: PTH111
+
+
+def _named(contents: Contents, only: str, *, picked: bool = False) -> _Builders:
+    """A run's name is shown in reports, so it gets one only where there was a choice."""
+
+    def naming(name: str, build: Callable[[], Run]) -> Callable[[], Run]:
+        def named() -> Run:
+            run = build()
+            return replace(run, header=replace(run.header, name=name))
+
+        return named if name and (picked or len(contents.runs) > 1) else build
+
+    return {name or only: naming(name, build) for name, build in contents.runs.items()}
+
+
+def _in_folder(folder: Path, columns: Columns) -> tuple[_Builders, list[Contents | str]]:
+    found, passed_over = {}, []
+    for path in sorted(folder.rglob("*")):
+        inside = path.relative_to(folder)
+        hidden = any(part.startswith((".", "~$")) for part in inside.parts)
+        if hidden or not path.is_file():
+            continue
+        if path.suffix.lower() in ("", *_SUFFIXES.split()):
+            try:
+                found[inside] = read_file(path, columns)
+            except NoResults:
+                passed_over.append(inside.as_posix())
+    if not found:
+        raise DiglineError(
+            f"{folder}: no file in it holds results. Load one, to see what it lacks."
+        )
+    stems = Counter(path.with_suffix("") for path in found)
+    runs: _Builders = {}
+    for path, contents in found.items():
+        stem = (path.with_suffix("") if stems[path.with_suffix("")] == 1 else path).as_posix()
+        own = _named(contents, stem)
+        runs |= {f"{stem}::{name}" if len(own) > 1 else stem: run for name, run in own.items()}
+    return runs, [*found.values(), *passed_over]
+
+
+def _listed(runs: _Builders) -> str:
+    more = len(runs) - _MOST_LISTED
+    return ", ".join(map(repr, list(runs)[:_MOST_LISTED])) + f" and {more:,} more" * (more > 0)

@@ -19,7 +19,7 @@ from digline.readers.names import column_key
 from digline.readers.text import as_utf8, encoding_of, opened, read_bytes
 
 FRAME = "The DataFrame"
-_BINARY = (archives.SIGNATURE, workbooks.XLS_SIGNATURE, records.PARQUET_SIGNATURE)
+BINARY = (archives.SIGNATURE, workbooks.XLS_SIGNATURE, records.PARQUET_SIGNATURE)
 _FENCED = re.compile(rb"\s*```\w*(.*)```\s*", re.DOTALL)
 
 
@@ -69,7 +69,7 @@ def stream_records(
     source, spelling = Path(path).name, _Spelling(expected)
     with opened(path) as file:
         raw = file.read(MB)
-        if not raw.startswith(_BINARY):
+        if not raw.startswith(BINARY):
             # The sample must not end inside a character.
             whole = len(raw) < MB or b"\0" in raw[:4]
             encoding = encoding_of(raw if whole else raw.rstrip(bytes(range(128, 256))), source)
@@ -102,13 +102,20 @@ def _stream(
 
 def content_of(raw: bytes, source: str) -> bytes:
     """A file's bytes as the readers take them: text is UTF-8, and free of a code fence."""
-    if raw.startswith(_BINARY):
+    if raw.startswith(BINARY):
         return raw
     text = as_utf8(raw, source)
     if not text or text.isspace():
         raise NoResults(f"{source} is empty. It needs a header in row 1, and rows below it.")
     fenced = _FENCED.fullmatch(text)
     return fenced[1] if fenced else text
+
+
+def kind_of(content: bytes) -> str:
+    """The name of the format of a table that is not a JSON document."""
+    if content.startswith(BINARY):
+        return "Parquet" if content.startswith(records.PARQUET_SIGNATURE) else "spreadsheet"
+    return "JSON Lines" if is_json_lines(content) else "CSV"
 
 
 def read_tables(content: bytes, source: str, known: Known) -> dict[str, Table]:
@@ -120,7 +127,7 @@ def read_tables(content: bytes, source: str, known: Known) -> dict[str, Table]:
         if not workbooks.is_workbook(archive):
             raise NoResults(f"{source} is a zip, but no workbook or Inspect log. Unpack it first.")
         workbooks.check_extent(archive)
-    if content.startswith(_BINARY):
+    if content.startswith(BINARY):
         return workbooks.read_sheets(content, source, known)
     if is_json_lines(content):
         return {"": records.from_json_lines(content, source)}

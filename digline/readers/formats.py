@@ -1,0 +1,136 @@
+"""Telling what a source is from its content, and handing it to its reader."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.readers import archives, records, tables
+from digline.readers.contents import Contents
+from digline.readers.documents import first_line, is_json, is_json_lines, json_lines, parse_json
+from digline.readers.faults import MISFITS, NoResults, misfit
+from digline.readers.grids import Table
+from digline.readers.layout import Columns, find_layout, recogniser
+from digline.readers.plain import read_plain
+from digline.readers.text import read_bytes
+from digline.readers.tools import (
+    deepeval,
+    inspect_log,
+    promptfoo,
+    promptfoo_csv,
+    pydantic_evals,
+    pypi_digline,
+)
+from digline.readers.tools.trials import Runs
+from digline.runs.run import Run
+from digline.runs.storage import is_stored_run, read_run
+
+_TOOLS = (inspect_log, promptfoo, deepeval, pypi_digline, pydantic_evals)
+
+
+def read_object(source: object, columns: Columns) -> Contents:
+    """The runs in a DataFrame, a run, or a live report of pydantic-evals."""
+    if isinstance(source, Run):
+        return Contents("digline run", {"": lambda: source})
+    if isinstance(source, pd.DataFrame):
+        table = records.from_frame(source, tables.FRAME, recogniser(columns))
+        return read_plain(table, find_layout(table, columns), "DataFrame")
+    if pydantic_evals.is_live_report(source):
+        return _from_tool(pydantic_evals.TOOL, "The report", pydantic_evals.read_live, source)
+    raise DiglineError(
+        "`source` must be a path, a pandas DataFrame or a pydantic-evals report; "
+        f"got an object of type {type(source).__name__}."
+    )
+
+
+def read_file(path: Path, columns: Columns, picked: str | None = None) -> Contents:
+    """The runs in a file. What follows its name, `picked`, may start with the name of a sheet."""
+    source, content = path.name, read_bytes(path)
+    if is_stored_run(content):
+        return Contents("digline run", {"": partial(read_run, path)})
+    content = tables.content_of(content, source)
+    with _collector_paused():
+        if content.startswith(archives.SIGNATURE):
+            archive = archives.Archive(content, source)
+            if inspect_log.is_log(archive):
+                return _from_tool(inspect_log.TOOL, source, inspect_log.read_archive, archive)
+        elif is_json_lines(content):
+            if promptfoo.is_row(next(json_lines([first_line(content)], source))[1]):
+                rows = [row for _, row in json_lines(content.splitlines(), source)]
+                return _from_tool(promptfoo.TOOL, source, promptfoo.read_lines, rows)
+        elif is_json(content):
+            document = parse_json(content, source)
+            del content
+            return _from_document(document, source, columns)
+        elif not content.startswith(tables.BINARY):
+            contents = _from_tool(f"{promptfoo.TOOL} CSV", source, promptfoo_csv.read, content)
+            if contents.runs:
+                return contents
+        sheets = tables.read_tables(content, source, recogniser(columns))
+    kind = tables.kind_of(content)
+    sheet = (picked or "").partition("::")[0]
+    if not sheet or sheet not in sheets:
+        return _from_sheets(sheets, source, columns, kind)
+    contents = _from_sheets({sheet: sheets[sheet]}, source, columns, kind)
+    runs = {f"{sheet}::{name}" if name else sheet: run for name, run in contents.runs.items()}
+    return replace(contents, runs=runs)
+
+
+def _from_document(document: Any, source: str, columns: Columns) -> Contents:
+    if isinstance(document, dict):
+        for tool in _TOOLS:
+            if tool.recognises(document):
+                return _from_tool(tool.TOOL, source, tool.read, document)
+    rows = document if isinstance(document, list) else [document]
+    if rows and promptfoo.is_row(rows[0]):
+        return _from_tool(promptfoo.TOOL, source, promptfoo.read_lines, rows)
+    table = records.from_document(document, source, recogniser(columns))
+    return read_plain(table, find_layout(table, columns), "JSON")
+
+
+def _from_sheets(sheets: dict[str, Table], source: str, columns: Columns, kind: str) -> Contents:
+    found, refusals = {}, []
+    for name, table in sheets.items():
+        try:
+            found[name] = find_layout(table, columns)
+        except NoResults as refusal:
+            refusals.append((table.cells.size, str(refusal)))
+    if not found:
+        raise NoResults(max(refusals, default=(0, f"{source} has no sheets. Save it again."))[1])
+    name, *others = [name for name in found if len(sheets[name].cells)] or list(found)[:1]
+    if others:
+        raise DiglineError(
+            f"{source} has results on several sheets: {', '.join(map(repr, [name, *others]))}. "
+            f'Say which, as in "{source}::{name}".'
+        )
+    return read_plain(sheets[name], found[name], kind)
+
+
+def _from_tool(tool: str, source: str, read: Callable[[Any, str], Runs], content: Any) -> Contents:
+    def guarded(step: Callable[[], Any]) -> Any:
+        try:
+            with _collector_paused():
+                return step()
+        except MISFITS:
+            raise misfit(tool, source) from None
+
+    runs = guarded(partial(read, content, source))
+    return Contents(tool, {name: partial(guarded, build) for name, build in runs.items()})
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    # Parsed JSON has no cycles, and searching it for them again and again doubles the time.
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()

@@ -1,0 +1,144 @@
+"""From a tool's trials to a run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.readers.cells import text_column
+from digline.readers.documents import as_text
+from digline.readers.names import digest
+from digline.readers.tools.trials import OVERALL, Trial, Verdict, case_ids, name_of
+from digline.runs.assembly import assemble
+from digline.runs.header import Header
+from digline.runs.rules import CheckRule, Rules
+from digline.runs.run import Run
+from digline.runs.tables import PAYLOAD
+
+_Placed = list[tuple[str, int, Trial]]
+
+
+def build_run(
+    trials: Sequence[Trial], header: Header, suspended: Mapping[str, str] | None = None
+) -> Run:
+    """Name the cases, number the samples, and record each trial that has no verdict as errors."""
+    if not trials:
+        raise DiglineError(
+            f"{header.source}: there are no results in it. Run the evaluation again."
+        )
+    ids = case_ids(trials)
+    seen: Counter[str] = Counter()
+    placed: _Placed = []
+    for case, trial in zip(ids, trials, strict=True):
+        placed.append((case, seen[case] if trial.repeat is None else trial.repeat, trial))
+        seen[case] += 1
+    _add_errors(placed)
+
+    verdicts = [verdict for trial in trials for verdict in trial.verdicts]
+    owner = np.repeat(np.arange(len(trials)), [len(trial.verdicts) for trial in trials])
+    rows = _about_trials(placed).take(owner).reset_index(drop=True)
+    checks, statuses, scores, thresholds, *_ = zip(*verdicts, strict=True)
+    rows = rows.assign(
+        check=text_column(list(checks)),
+        status=text_column(list(statuses)),
+        score=np.array(scores, dtype=float),
+        threshold=np.array(thresholds, dtype=float),
+    )
+    # A threshold that only some of a check's cases have must not come to judge the others.
+    bare = rows["threshold"].isna() & (rows["status"] != "error")
+    rows.loc[rows["check"].isin(rows["check"][bare].unique()), "threshold"] = np.nan
+    return assemble(
+        rows,
+        replace(header, rules=_judges(placed).overlaid(header.rules)),
+        payload=partial(_payload, placed),
+        suspended=suspended,
+        locate=lambda position: f"result {owner[position] + 1}",
+    )
+
+
+def _add_errors(placed: _Placed) -> None:
+    """Give a trial with no verdicts an error for each check that it would have had."""
+    if all(trial.verdicts for _, _, trial in placed):
+        return
+    of_case: dict[str, dict[str, None]] = defaultdict(dict)
+    for case, _, trial in placed:
+        of_case[case].update(dict.fromkeys(verdict.check for verdict in trial.verdicts))
+    judged = [checks for checks in of_case.values() if checks]
+    uses = Counter(check for checks in judged for check in checks)
+    usual = [check for check, count in uses.items() if count == max(uses.values())] or [OVERALL]
+    for case, _, trial in placed:
+        trial.verdicts = trial.verdicts or [
+            Verdict(name, "error") for name in of_case[case] or usual
+        ]
+
+
+def _about_trials(placed: _Placed) -> pd.DataFrame:
+    about: dict[str, tuple[str | None, ...]] = {}
+    for case, _, trial in placed:
+        if case not in about:
+            expects = trial.expected if trial.expectation is None else trial.expectation
+            about[case] = (
+                name_of(trial.metadata.get("group", trial.metadata.get("category"))),
+                name_of(trial.metadata.get("cluster")),
+                None if expects is None else digest(expects),
+            )
+    columns = {
+        name: text_column([about[case][at] for case, _, _ in placed])
+        for at, name in enumerate(("group", "cluster", "expectation"))
+    }
+    return pd.DataFrame(columns).assign(
+        case_id=text_column([case for case, _, _ in placed]),
+        sample=np.array([sample for _, sample, _ in placed], dtype=float).clip(-1, 2**31 - 1),
+        cost=np.array([trial.cost for _, _, trial in placed], dtype=float),
+        latency=np.array([trial.latency for _, _, trial in placed], dtype=float),
+    )
+
+
+def _judges(placed: _Placed) -> Rules:
+    """A digest of each check's judges, and of its rubric where several cases share just one."""
+    judges: dict[str, set[str]] = defaultdict(set)
+    rubrics: dict[str, dict[str, Any]] = defaultdict(dict)
+    for case, _, trial in placed:
+        for verdict in trial.verdicts:
+            if verdict.judge is not None:
+                judges[verdict.check].add(str(as_text(verdict.judge)))
+            if verdict.rubric is not None:
+                rubrics[verdict.check][case] = verdict.rubric
+    rules = {}
+    for check in judges | rubrics:
+        first, *others = [*rubrics[check].values()] or [None]
+        shared = first if others and all(other == first for other in others) else None
+        if judges[check] or shared is not None:
+            rules[check] = CheckRule(judge=digest([sorted(judges[check]), shared]))
+    return Rules(checks=rules)
+
+
+def _payload(placed: _Placed) -> pd.DataFrame:
+    pieces = [piece for piece in _pieces(placed) if piece[-1] is not None and piece[-1] != ""]
+    case, check, sample, field, text = map(list, zip(*pieces, strict=True)) if pieces else [[]] * 5
+    columns = [
+        *(text_column(case), text_column(check), pd.array(sample, dtype="Int32")),
+        *(text_column(field), text_column([as_text(each) for each in text])),
+    ]
+    return pd.DataFrame(dict(zip(PAYLOAD, columns, strict=True)))
+
+
+def _pieces(placed: _Placed) -> Iterator[tuple[str, str | None, int | None, str, Any]]:
+    seen = set()
+    for case, sample, trial in placed:
+        if case not in seen:
+            seen.add(case)
+            yield case, None, None, "input", trial.input or None
+            yield case, None, None, "expected", trial.expected
+            for name, value in trial.metadata.items():
+                yield case, None, None, name, value
+        yield case, None, sample, "output", trial.output
+        yield case, None, sample, "error", trial.error
+        for verdict in trial.verdicts:
+            field = "error" if verdict.status == "error" else "reason"
+            yield case, verdict.check, sample, field, verdict.reason

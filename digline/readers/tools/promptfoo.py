@@ -1,0 +1,222 @@
+"""promptfoo's results: one run for each pair of provider and prompt."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from digline.errors import DiglineError
+from digline.readers.faults import MOST_RUNS
+from digline.readers.tools.building import build_run
+from digline.readers.tools.promptfoo_checks import expectations, is_error, verdicts_of
+from digline.readers.tools.trials import (
+    Runs,
+    Trial,
+    name_of,
+    number,
+    numbered,
+    prompt_of,
+    read_each,
+    time_of,
+)
+from digline.runs.credentials import without_credentials
+from digline.runs.header import Header
+
+TOOL = "promptfoo"
+Row = dict[str, Any]
+
+_POSITIONAL = re.compile(r"Row #\d+")  # the description of a test that came from a CSV file
+_STRIPPED = re.compile(r"\[\w+ stripped\]")
+_NOT_A_LABEL = re.compile(r"[{}\n/\\]|: |\.[a-z]\w{0,5}(:|$)|=>|.{61}")
+_ADDRESS_OR_COMMAND = re.compile(
+    r"(\w+)://|(webhook|exec|python|golang|ruby|package):|.*[\s?@].*|.*\.([cm]?[jt]s|py)(:\w+)?$",
+    re.DOTALL,
+)
+
+
+def recognises(document: dict[str, Any]) -> bool:
+    """Whether a JSON document holds such results, as the command or the library gives them."""
+    summary = _summary(document)
+    return (
+        isinstance(summary.get("results"), list)
+        and bool({"version", "stats"} & summary.keys())
+        and (summary is not document or any(map(is_row, summary["results"][:1])))
+    )
+
+
+def is_row(row: Any) -> bool:
+    """Whether a record is one result, as on each line of the JSON Lines."""
+    return (
+        isinstance(row, dict)
+        and "success" in row
+        and (isinstance(row.get("prompt"), dict) or {"testIdx", "promptIdx"} <= row.keys())
+    )
+
+
+def _summary(document: dict[str, Any]) -> dict[str, Any]:
+    summary = document.get("results")
+    return summary if isinstance(summary, dict) else document
+
+
+def read(document: dict[str, Any], source: str) -> Runs:
+    """The runs in a JSON document."""
+    summary = _summary(document)
+    rows, prompts = summary["results"], summary.get("prompts") or []
+    table = summary.get("table") or {}
+    if table.get("body") and sum(len(test["outputs"]) for test in table["body"]) == len(rows):
+        # Up to version 2, only the table has descriptions, and tells two like providers apart.
+        rows, prompts = _rows_of_table(table, rows), table["head"]["prompts"]
+    return read_rows(
+        rows,
+        Header(source=source, time=time_of(summary.get("timestamp") or document.get("createdAt"))),
+        prompts,
+        (document.get("config") or {}).get("providers"),
+    )
+
+
+def read_lines(rows: list[Row], source: str) -> Runs:
+    """The runs in JSON Lines, which have the results and nothing else."""
+    return read_rows(rows, Header(source=source))
+
+
+def _rows_of_table(table: dict[str, Any], results: list[Row]) -> list[Row]:
+    if "promptIdx" in results[0]:
+        return results
+    rows = []
+    for test in table["body"]:
+        for at, cell in enumerate(test["outputs"]):
+            column = table["head"]["prompts"][at]
+            error, rule, output = ("", "", cell["text"])
+            if not cell["pass"]:
+                error, rule, output = cell["text"].partition("\n---\n")
+            graded = cell.get("gradingResult")
+            rows.append(
+                cell
+                | {
+                    "promptIdx": at,
+                    "provider": {"id": cell.get("provider") or column.get("provider")},
+                    "prompt": column,
+                    "testCase": {"description": test.get("description")} | (test.get("test") or {}),
+                    "vars": dict(zip(table["head"]["vars"], test["vars"], strict=False)),
+                    "success": cell["pass"],
+                    "error": error,
+                    "response": {"output": error if graded and error and not rule else output},
+                }
+            )
+    return rows
+
+
+def read_rows(
+    rows: list[Row], header: Header, prompts: list[Row] | None = None, providers: Any = None
+) -> Runs:
+    """The runs in a list of results. `prompts` and `providers` are what else the file says."""
+    stripped = any(row.get("gradingResult", {}) is None and row.get("success") for row in rows)
+    trials = read_each(rows, partial(_trial, stripped=stripped), TOOL, f"{header.source}, result")
+    columns: dict[Any, list[int]] = defaultdict(list)
+    for at, row in enumerate(rows):
+        index, provider = row.get("promptIdx"), row.get("provider") or {}
+        label = _label(row) if index is None else None
+        columns[index, provider.get("id"), provider.get("label"), label].append(at)
+    if not 0 < len(columns) <= MOST_RUNS:
+        raise DiglineError(
+            f"{header.source} has results for {len(columns):,} pairs of provider and prompt; "
+            f"it needs from 1 to {MOST_RUNS:,}. Run the evaluation again."
+        )
+    names, runs = [], []
+    unlabelled: dict[str, int] = {}
+    for key in sorted(columns, key=lambda key: key[0] or 0):
+        mine = sorted(columns[key], key=lambda at: rows[at].get("testIdx", 0))
+        row = rows[mine[0]]
+        template = prompts[key[0]].get("raw") if prompts and key[0] is not None else None
+        template = None if _STRIPPED.fullmatch(template or "") else template
+        label = _label(row)
+        if not _is_authors_label(label, template or (row.get("prompt") or {}).get("raw")):
+            label = f"prompt {unlabelled.setdefault(label, len(unlabelled) + 1)}"
+        provider, model = _provider_and_model(row.get("provider") or {})
+        names.append(f"{provider} / {label}" if provider else label)
+        about = replace(
+            header,
+            tool="promptfoo",
+            model=model,
+            settings=_settings(row.get("provider") or {}, providers),
+            prompts={"prompt": prompt_of(template)} if template else {},
+        )
+        own = [trials[at] for at in mine]
+        for trial, expects in zip(own, expectations([rows[at] for at in mine]), strict=True):
+            trial.expectation = expects
+        runs.append(partial(build_run, own, about))
+    return dict(zip(numbered(names, "{} ({})"), runs, strict=True))
+
+
+def _trial(row: Row, stripped: bool) -> Trial:
+    test = row.get("testCase") or {}
+    name = name_of(test.get("description") or row.get("description"))
+    variables = {
+        key: value
+        if isinstance(value, str)
+        else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        for key, value in sorted((row.get("vars") or test.get("vars") or {}).items())
+        if not key.startswith("_") and key != "sessionId" and value not in ("", None)
+    }
+    # The longest variable is the likeliest to be the one that a person knows the case by.
+    variables = dict(sorted(variables.items(), key=lambda pair: -len(pair[1])))
+    asserted = [[each.get("type"), each.get("value")] for each in test.get("assert") or ()]
+    position = None if name or variables else row.get("testIdx")
+    failed = is_error(row)
+    response = row.get("response") or {}
+    metadata = test.get("metadata") or {}
+    latency = None if failed or response.get("cached") else number(row.get("latencyMs"))
+    return Trial(
+        name=None if name and _POSITIONAL.fullmatch(name) else name,
+        key=json.dumps([row.get("repeatGroupId", position), name, variables, asserted]),
+        input=next(iter(variables.values())) if len(variables) == 1 else variables,
+        detail=asserted,
+        output=response.get("output"),
+        error=(row.get("error") or response.get("error") or "error") if failed else None,
+        metadata={key: value for key, value in metadata.items() if not key.startswith("_")},
+        cost=None if failed or response.get("cached") else number(row.get("cost")),
+        latency=latency and latency / 1000,
+        verdicts=verdicts_of(row, stripped),
+    )
+
+
+def _label(row: Row) -> str:
+    prompt = row.get("prompt") or {}
+    return str(prompt.get("label") or prompt.get("display") or "")
+
+
+def _is_authors_label(label: str, text: str | None) -> bool:
+    """An unlabelled prompt is labelled with its own text, or its file, and neither may be shown."""
+    if not label.strip() or _NOT_A_LABEL.search(label):
+        return False
+    if text is None or _STRIPPED.fullmatch(text):
+        return bool(re.fullmatch(r"[\w.+-]+", label))
+    return label.strip() != text.strip() and (" " not in label or label.strip() not in text)
+
+
+def _provider_and_model(provider: Row) -> tuple[str | None, str | None]:
+    """An id may be an address with a key in it, or a command; then only its kind is kept."""
+    names = []
+    for name in (name_of(provider.get("label")), name_of(provider.get("id"))):
+        found = _ADDRESS_OR_COMMAND.match(name or "")
+        is_words = not names and found and not re.search(r"[:?@/]", name or "")
+        names.append((found[1] or found[2] or "script") if found and not is_words else name)
+    label, model = names
+    plain = model == name_of(provider.get("id"))
+    return label or model, model if plain and model else label or model
+
+
+def _settings(provider: Row, declared: Any) -> dict[str, Any]:
+    matching = [
+        each.get("config") or {}
+        for each in (declared if isinstance(declared, list) else [])
+        if isinstance(each, dict)
+        and (each.get("label") or each.get("id")) == (provider.get("label") or provider.get("id"))
+    ]
+    config = matching[0] if len(matching) == 1 else {}
+    # A request's body and the like are the client's text, not settings.
+    return without_credentials(
+        {name: value for name, value in config.items() if not isinstance(value, dict | list)}
+    )
