@@ -46,4 +46,4 @@ def aggregates(proposal: Proposal) -> pd.DataFrame:
                 }
             )
     types = {"class": "str", "group": "str", "risk": "float", "new_cases": "Int64"}
-    return pd.DataFrame(rows).astype(types).assign(digest=digest)
+    return pd.DataFrame(rows).astype(types).round(9).assign(digest=digest)

@@ -104,7 +104,8 @@ class SameCases:
             more = special.betainc(
                 np.maximum(allowed, 0) + 1, self.slips + 0.5, 1 / (self.passes + 1)
             )
-            chances.append(np.where(allowed < 0, 1.0, more))
+            # It ignores lucky answers, so it speaks only for the lower half.
+            chances.append(np.where(allowed < 0, 0.5, np.minimum(more, 0.5)))
         risk = np.max(chances, axis=0) if chances else (distance < -SLACK).astype(float)
         return np.where(floors > 0, risk, 0.0)
 

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from digline.display import numbers
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import GREY, axes, literal
+from digline.display.charts.threshold_curves import legend_above, shares_on_y
 from digline.display.view import COLOURS
 
 
@@ -26,11 +27,10 @@ def plot_floor_risk(
     ax.axvline(measured, color=GREY, linestyle="--", label=f"Measured: {numbers.percent(measured)}")
     reach = max(abs(measured - floor), 0.01)
     left, right = min(floor, measured) - reach, max(floor, measured) + reach
-    ax.set(xlim=(max(-0.005, left), min(1.005, right)), ylim=(0, 1.02))
+    ax.set(xlim=(max(-0.005, left), min(1.005, right)))
     ax.set_xlabel(literal(xlabel, width=70), parse_math=False)
     ax.set_ylabel("Chance that an unchanged\nsystem breaches it")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.grid(color=LIGHT)
-    ax.legend(loc="upper left", fontsize=9, edgecolor=LIGHT)
+    shares_on_y(ax)
+    legend_above(ax)
     return ax

@@ -45,6 +45,7 @@ def plot_precision_recall(
 ) -> Axes:
     """Draw precision against recall, above the precision of passing everything."""
     ax, table = axes(ax, width=4.6, height=4.4), _thinned(table)
+    table = pd.concat([table, table.tail(1).assign(recall=0.0)])  # the last step reaches the axis
     recall, colour = table["recall"], COLOURS["neutral"]
     label = f"Average precision {numbers.number(area)}"
     ax.step(recall, table["precision"], where="post", color=colour, label=label)
