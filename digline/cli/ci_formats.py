@@ -1,0 +1,120 @@
+"""A redacted comparison as JSON, Markdown and JUnit XML."""
+
+import json
+import math
+import re
+from datetime import datetime
+from typing import Any
+from xml.etree import ElementTree
+
+import pandas as pd
+
+from digline.analysis.comparison import Comparison
+from digline.display.view import MOST_ROWS, printable
+from digline.runs.header import Header
+
+MOST_CASES = 1_000
+
+
+def as_json(comparison: Comparison, warning: str | None) -> str:
+    changed = comparison.cases[comparison.cases["change"] != "same"]
+    first, candidate = comparison.reference[0].header, comparison.candidate.header
+    result = {
+        "outcome": comparison.outcome,
+        "exit_code": comparison.exit_code,
+        "headline": comparison.headline(),
+        "sensitivity": comparison.sensitivity(),
+        "p_value": comparison.p_value,
+        "client": candidate.client_id and candidate.client,
+        "suite": candidate.client_id and candidate.suite,
+        "approval": first.approval and vars(first.approval),
+        "reference": [_about(run.header) for run in comparison.reference],
+        "candidate": _about(candidate),
+        "findings": [
+            {
+                "code": each.code,
+                "outcome": each.outcome,
+                "check": each.check,
+                "text": each.text(),
+                "remedy": each.remedy() or None,
+            }
+            for each in comparison.findings
+        ],
+        "checks": _records(comparison.checks.rename_axis("check").reset_index()),
+        "aggregates": _records(comparison.aggregates),
+        "groups": _records(comparison.groups.head(MOST_CASES)),
+        "commitments": _records(comparison.commitments),
+        "spending": _records(comparison.spending.rename_axis("what").reset_index()),
+        "changes": _records(comparison.changes),
+        "cases": _records(changed.head(MOST_CASES)),
+        "cases_left_out": max(len(changed) - MOST_CASES, 0),
+        "warning": warning,
+    }
+    return json.dumps(_plain(result), indent=2, allow_nan=False)
+
+
+def _about(header: Header) -> dict[str, Any]:
+    names = ("id", "digest", "time", "model", "commit", "dirty")
+    return {name: getattr(header, name) for name in names}
+
+
+def _records(table: pd.DataFrame) -> Any:
+    return table.to_dict("records")
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it: whatever is undefined is null."""
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def markdown(comparison: Comparison, warning: str | None) -> str:
+    """What the terminal shows, for a job's summary or a pull request."""
+    view = comparison._view()
+    blocks = [f"## {_escaped(view.title)}", *map(_escaped, filter(None, [*view.lines, warning]))]
+    for caption, table in view.tables.items():
+        if len(table):
+            blocks += [f"### {_escaped(caption)}"] if caption else []
+            cells = table.head(MOST_ROWS).astype(object).fillna("")
+            rows = [list(map(_escaped, row)) for row in (cells.columns, *cells.to_numpy())]
+            rows.insert(1, ["---"] * table.shape[1])
+            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+            if len(table) > MOST_ROWS:
+                blocks.append(f"... and {len(table) - MOST_ROWS:,} more rows")
+    return "\n\n".join([*blocks, *map(_escaped, filter(None, view.notes))]) + "\n"
+
+
+def _escaped(text: object) -> str:
+    plain = printable(str(text)).strip().replace("&", "&amp;").replace("<", "&lt;")
+    return re.sub(r"[\\`*_\[\]|~$@#>]|:(?=//)|^[-+=](?=[-+= ]|$)", r"\\\g<0>", plain)
+
+
+def junit(comparison: Comparison) -> str:
+    """One test for the gate and one for each check. `worse` fails; `inconclusive` is an error."""
+    name = printable(comparison.candidate.header.suite or "digline")
+    suite = ElementTree.Element("testsuite", name=name)
+    tests = [(None, comparison.outcome), *comparison.checks["outcome"].items()]
+    for check, outcome in tests:
+        title = "gate" if check is None else f"check {printable(str(check))}"
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=title)
+        if tag := {"worse": "failure", "inconclusive": "error"}.get(outcome):
+            reasons = [
+                printable(f"{each.text()} {each.remedy()}".strip())
+                for each in comparison.findings
+                if each.outcome != "note" and check in (None, each.check)
+            ]
+            message = reasons[0] if reasons and check else printable(comparison.headline())
+            fault = ElementTree.SubElement(case, tag, type=outcome, message=message)
+            fault.text = "\n".join(reasons)
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
+    totals = {what: str(len(suite.findall(path))) for what, path in counts.items()}
+    suite.attrib |= totals
+    root = ElementTree.Element("testsuites", totals)
+    root.append(suite)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"  # type: ignore[no-any-return]

@@ -1,0 +1,128 @@
+"""`digline import`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from digline.cli.columns import columns_option
+from digline.cli.options import folder_option
+from digline.cli.selection import interactive
+from digline.errors import DiglineError
+
+if TYPE_CHECKING:
+    from digline.runs.header import Header
+    from digline.runs.run import Run
+
+_MOST_NAMES = 20
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("--suite", required=True, metavar="S", help="The suite; a new one is created.")
+@click.option("--model", metavar="NAME", help="The model, where the file does not say.")
+@click.option("--commit", metavar="ID", help="The system's version (default: git's HEAD).")
+@click.option(
+    "--prompt",
+    "prompts",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A prompt to record with the run, privately. May be repeated.",
+)
+@click.option("--note", metavar="TEXT", help="Kept with the run, privately.")
+@columns_option
+@folder_option
+def command(*, file: str, suite: str, columns: Any, folder: Path, **about: Any) -> None:
+    """Store the results in FILE as a run of a suite.
+
+    FILE may be a table, another tool's results, a folder, or FILE::NAME for one of several runs.
+    """
+    from digline.clients.client import Client
+    from digline.clients.folder import Folder
+    from digline.display.view import printable
+    from digline.readers.loading import load_all
+
+    client = Client(folder)
+    client.suite_file(suite)
+    Folder(folder).need_key("store a run")
+    loaded = load_all(file, columns=columns)
+    runs = [replace(run, header=_described(run.header, **about)) for run in loaded.values()]
+    stored = client.add_all(runs, suite)
+
+    # The names of columns, runs, classes and groups come from the data: no log may hold them.
+    lines = loaded.describe().split("\n") if interactive() else _counts(stored)
+    lines += ["", *_declaring(stored, client.suite_path(suite)), ""]
+    for run in stored:
+        known_as = [run.header.name if interactive() else None, run.header.model]
+        known = ", ".join(dict.fromkeys(filter(None, known_as)))
+        lines.append(f"Stored run {run.header.id}{f' ({known})' if known else ''}.")
+    chosen = f"--suite {_word(suite)}" + (" --run ID" if len(stored) > 1 else "")
+    if client.references(suite):
+        lines.append(f"Next: digline compare {chosen}")
+    else:
+        lines.append(f"Next: digline promote {chosen} --by NAME")
+    click.echo("\n".join(map(printable, lines)).replace("\n\n\n", "\n\n"))
+
+
+def _word(name: str) -> str:
+    return f'"{name}"' if " " in name else name
+
+
+def _described(header: Header, prompts: tuple[Path, ...], **given: str | None) -> Header:
+    from digline.readers.names import digest
+    from digline.readers.text import read_text
+    from digline.runs.header import Prompt
+
+    texts = {path.name: read_text(path) for path in prompts}
+    if len(texts) < len(prompts):
+        raise DiglineError(
+            "Two prompts have the same file name, by which they are known. Rename one."
+        )
+    recorded = {name: Prompt(digest=digest(text), text=text) for name, text in texts.items()}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value}
+    return replace(header, prompts={**header.prompts, **recorded}, **changes)
+
+
+def _counts(runs: list[Run]) -> list[str]:
+    lines = [f"Format: {', '.join(dict.fromkeys(str(run.header.tool) for run in runs))}"]
+    lines.append(f"Runs: {len(runs)}")
+    lines += [
+        f"  cases {len(run.cases):,}, samples {run.verdicts['sample'].nunique():,}, "
+        f"checks {len(run.checks):,} ({', '.join(run.checks[:_MOST_NAMES])})"
+        for run in runs
+    ]
+    return [
+        *lines,
+        "Kept private: every other column. Names from the data show in a terminal only.",
+    ]
+
+
+def _declaring(runs: list[Run], suite_file: Path) -> Iterator[str]:
+    """The classes and groups that travel as pseudonyms, and how to declare them."""
+    from digline.runs.pseudonyms import is_pseudonym
+    from digline.runs.redaction import NAMED_COLUMNS, redact
+
+    twins = redact(runs)
+    for key, kind in (("classes", "class"), ("groups", "group")):
+        found, hidden = (
+            dict.fromkeys(
+                name
+                for table, column in NAMED_COLUMNS[kind]
+                for run in side
+                for name in getattr(run, table)[column].dropna().unique().tolist()
+            )
+            for side in (runs, twins)
+        )
+        undeclared = sum(is_pseudonym(name, kind) for name in hidden)
+        if not found:
+            continue
+        names = json.dumps(list(found)[:_MOST_NAMES], ensure_ascii=False)
+        yield f"{key.capitalize()} found: {len(found):,}; travelling as pseudonyms: {undeclared:,}."
+        if undeclared:
+            yield f"  To declare those that are not sensitive, add at the top of {suite_file}:"
+            yield f"  {key} = {names if interactive() else '[...]'}"

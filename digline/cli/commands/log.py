@@ -1,0 +1,40 @@
+"""`digline log`."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from digline.cli.options import folder_option
+from digline.cli.selection import interactive
+
+
+@click.command("log")
+@click.option("--suite", metavar="S", help="One suite (default: all).")
+@click.option(
+    "--on",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="As things stood at the end of that day (UTC).",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with no payload.")
+@folder_option
+def command(*, suite: str | None, on: datetime | None, as_json: bool, folder: Path) -> None:
+    """Show what was tested, when, with which version, and who approved it."""
+    from digline.clients.folder import Folder
+    from digline.clients.log import lines, suite_log
+
+    client = Folder(folder)
+    day = on.date() if on else None
+    logs = [
+        suite_log(client, each, on=day, private_notes=interactive() and not as_json)
+        for each in ([client.pick_suite(suite)] if suite else client.suites)
+    ]
+    name = client.config.name
+    if as_json:
+        result = {"client": name, "on": day, "suites": logs}
+        click.echo(json.dumps(result, indent=2, default=lambda when: when.isoformat()))
+    else:
+        texts = ("\n".join(lines(name, log, day)) for log in logs)
+        click.echo("\n\n".join(texts) or f"{name} has no suite yet.")

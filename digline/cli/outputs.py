@@ -1,0 +1,74 @@
+"""Printing a comparison, writing it for CI, and exiting with the gate's code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from digline.files import write_atomically
+
+if TYPE_CHECKING:
+    from digline.analysis.comparison import Comparison
+    from digline.cli.selection import Selection
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    json: bool = False
+    markdown: Path | None = None
+    junit: Path | None = None
+
+    def finish(self, selection: Selection) -> None:
+        """Compare, print, write the files, and exit. Only a person's terminal gets real names."""
+        self._check_targets(selection)
+        named = selection.may_show_names and not self.json
+        comparison = selection.compare(travelling=not named)
+        warning = _drift(selection, comparison)
+        if self != Outputs():
+            from digline.cli import ci_formats
+
+            safe = comparison.redacted() if named else comparison
+            if self.markdown:
+                write_atomically(self.markdown, ci_formats.markdown(safe, warning))
+            if self.junit:
+                write_atomically(self.junit, ci_formats.junit(safe))
+            if self.json:
+                click.echo(ci_formats.as_json(safe, warning))
+        if not self.json:
+            click.echo("\n\n".join(filter(None, [repr(comparison), warning])))
+        raise click.exceptions.Exit(comparison.exit_code)
+
+    def _check_targets(self, selection: Selection) -> None:
+        inputs = {Path(file.partition("::")[0]).resolve() for file in selection.files}
+        targets = [path.resolve() for path in (self.markdown, self.junit) if path]
+        if len(set(targets) - inputs) < len(targets):
+            raise click.UsageError("--markdown and --junit each need a file of their own.")
+
+
+def _drift(selection: Selection, comparison: Comparison) -> str | None:
+    approval = comparison.reference[0].header.approval
+    if not selection.client or not approval or approval.number == 1:
+        return None
+    if comparison.outcome == "worse":
+        return None
+    return selection.client.drift(selection.suite, comparison.candidate.header.id)
+
+
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the outputs for CI, as its one parameter `outputs`."""
+
+    @click.option("--json", is_flag=True, help="Print the result as JSON, with no payload.")
+    @click.option("--markdown", type=_FILE, metavar="FILE", help="Write a summary, likewise.")
+    @click.option("--junit", type=_FILE, metavar="FILE", help="Write JUnit XML, likewise.")
+    @wraps(command)
+    def writing(json: bool, markdown: Path | None, junit: Path | None, **given: Any) -> None:
+        command(outputs=Outputs(json=json, markdown=markdown, junit=junit), **given)
+
+    return writing

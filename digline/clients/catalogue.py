@@ -1,0 +1,76 @@
+"""Finding a suite's runs by their headers."""
+
+from pathlib import Path
+
+from digline.clients.folder import Folder, run_number
+from digline.errors import DiglineError
+from digline.runs.storage import private
+from digline.runs.storage.envelope import Head
+from digline.runs.storage.records import RunRecord
+
+
+def run_files(folder: Folder, suite: str) -> dict[str, Path]:
+    """By id, oldest first. A run cleared out of runs/ is still found in its reference."""
+    approved = (folder.suite_folder(suite) / "references").glob("[0-9]*/[0-9]*-*.run")
+    found = {path.stem: path for path in approved if path.stem.partition("-")[0].isdecimal()}
+    found |= {each: folder.run_path(suite, each) for each in folder.run_ids(suite)}
+    return dict(sorted(found.items(), key=lambda pair: (run_number(pair[0]), pair[0])))
+
+
+def heads(folder: Folder, suite: str) -> list[Head[RunRecord]]:
+    return [folder.run_head(suite, path) for path in run_files(folder, suite).values()]
+
+
+def find(folder: Folder, suite: str, wanted: str | int | None) -> Path:
+    """The file of the run with this id, number or imported name; None stands for the latest."""
+    files = run_files(folder, suite)
+    if wanted is None:
+        return _latest(folder, suite, files)
+    name = str(wanted)
+    numbered = [each for each in files if name in (each, each.partition("-")[0])]
+    found = numbered or _imported_as(folder, suite, files, name)
+    by_number = [each for each in files if name == str(run_number(each))]
+    if found and by_number and found != by_number:
+        raise DiglineError(
+            f"{name} is the number of run {by_number[0]} and the name of run {found[0]}. "
+            "Give the whole id."
+        )
+    found = found or by_number
+    if len(found) != 1:
+        problem = f"could be {' or '.join(found)}" if found else "is not there"
+        raise DiglineError(
+            f"The run that you named in the suite {suite!r} {problem}. Give an id that "
+            "`digline log` lists."
+        )
+    return files[found[0]]
+
+
+def _imported_as(folder: Folder, suite: str, files: dict[str, Path], name: str) -> list[str]:
+    for each in reversed(files) if not folder.keyless else ():
+        path = folder.private_path(suite, each)
+        if path.is_file() and private.read(path, folder.key).name == name:
+            return [each]
+    return []
+
+
+def _latest(folder: Folder, suite: str, files: dict[str, Path]) -> Path:
+    eligible: list[RunRecord] = []
+    for run_id, path in reversed(files.items()):
+        # Two branches can each store a run under the same number.
+        if eligible and run_number(run_id) < run_number(eligible[0].id):
+            break
+        record = folder.run_head(suite, path).record
+        if record.finished and record.kind == "suite":
+            eligible.append(record)
+    if not eligible:
+        raise DiglineError(
+            f"The suite {suite!r} has no finished run. Store one with `digline import` or "
+            "`digline run`, or name a run that `digline log` lists."
+        )
+    latest = max(eligible, key=lambda record: record.time)
+    if latest.one_of_several:
+        raise DiglineError(
+            f"The last import into {suite!r} held several runs, so there is no latest one. Name "
+            f"the run, as in --run {latest.id}; `digline log` lists them."
+        )
+    return files[latest.id]

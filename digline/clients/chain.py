@@ -1,0 +1,107 @@
+"""A suite's approvals: numbered, chained by digest, and signed where the client asks for it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from digline.clients import signatures
+from digline.clients.folder import SIGNERS_FILE, Folder
+from digline.errors import DiglineError
+from digline.runs.storage import envelope
+from digline.runs.storage.envelope import Head, damaged
+from digline.runs.storage.records import ApprovalRecord, RunRecord
+
+APPROVAL_FILE = "approval.txt"
+
+Link = Head[ApprovalRecord]
+
+
+def read_link(folder: Folder, suite: str, number: int, previous: Link | None) -> Link:
+    """One approval, held to the one before it where that is given."""
+    path = folder.reference_path(suite, number) / APPROVAL_FILE
+    if not path.is_file():
+        raise damaged(path, f"reference {number} is missing, so the chain is broken")
+    link = folder.owned(suite, envelope.read_record(path, "approval", ApprovalRecord))
+    if link.record.number != number:
+        raise damaged(path, f"it approves reference {link.record.number}, not {number}")
+    if previous and link.record.previous != previous.digest:
+        raise damaged(
+            path, f"the chain is broken: reference {number - 1} is not the one it follows"
+        )
+    return link
+
+
+def read_chain(folder: Folder, suite: str) -> list[Link]:
+    """Every approval, first to last. Signatures are left to `check_signature`."""
+    links: list[Link] = []
+    for number in range(1, max(folder.reference_numbers(suite), default=0) + 1):
+        links.append(read_link(folder, suite, number, links[-1] if links else None))
+    return links
+
+
+def signers(folder: Folder) -> Path | None:
+    path = folder.path / SIGNERS_FILE
+    return path if path.is_file() else None
+
+
+def check_signature(folder: Folder, link: Link, *, current: bool) -> None:
+    """The current approval must be by a listed signer. By the chain, it vouches for the rest."""
+    record = link.record
+    listed = signers(folder) if current else None
+    if listed and not record.signed:
+        raise DiglineError(
+            f"{link.path}: reference {record.number} is not signed, and this client lists its "
+            f"signers in {SIGNERS_FILE}. Promote again with --sign KEY."
+        )
+    if record.signed and not signatures.holds(link.path, record.by, listed):
+        if listed and signatures.holds(link.path, record.by, None):
+            raise not_listed(listed, record.by)
+        raise damaged(link.path, "its signature is missing or does not match")
+
+
+def not_listed(listed: Path, by: str) -> DiglineError:
+    return DiglineError(
+        f"The approval's signature is by a key that {listed} does not list for {by!r}. Promote "
+        f'with a listed name and key, or add the line: "{by}" ssh-ed25519 PUBLIC-KEY'
+    )
+
+
+def pick_link(folder: Folder, suite: str, links: list[Link], number: int | None) -> Link:
+    """A reference that may be relied on; None stands for the current one."""
+    if not links:
+        raise DiglineError(
+            f"The suite {suite!r} has no reference yet. Approve a run with "
+            f"`digline promote --suite {suite} --by NAME`."
+        )
+    if number is not None and number not in range(1, len(links) + 1):
+        raise DiglineError(
+            f"The reference must be a number from 1 to {len(links)}; got {number!r}."
+        )
+    link = links[(number or 0) - 1]
+    check_signature(folder, links[-1], current=True)
+    if link is not links[-1]:
+        check_signature(folder, link, current=False)
+    return link
+
+
+def run_paths(link: Link) -> Iterator[Path]:
+    """The reference's own copies of its runs."""
+    for run in link.record.runs:
+        path = link.path.with_name(f"{run.id}.run")
+        if not path.is_file():
+            raise damaged(path, f"this run of reference {link.record.number} is missing")
+        yield path
+
+
+def check_approved(link: Link, head: Head[RunRecord]) -> Head[RunRecord]:
+    if (head.record.id, head.digest) not in {(run.id, run.digest) for run in link.record.runs}:
+        raise damaged(head.path, f"it is not the run that reference {link.record.number} approved")
+    return head
+
+
+def check_not_cut(folder: Folder, record: RunRecord, references: int) -> None:
+    """A run remembers how long the chain was, so the loss of its last link shows."""
+    if record.follows_reference > references:
+        raise damaged(
+            folder.reference_path(record.suite, record.follows_reference),
+            f"this reference is missing, though run {record.id} was stored after it",
+        )

@@ -1,0 +1,294 @@
+"""One client's folder: its runs, its approved references and its perimeter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from digline.clients import catalogue, creation, disclosure, drift, intake
+from digline.clients.config import ClientFile, SuiteFile
+from digline.clients.folder import SUITE_FILE, Folder
+from digline.clients.shelf import Shelf
+from digline.display.view import Shown, View
+from digline.errors import DiglineError
+from digline.files import StrPath
+from digline.runs.pseudonyms import Namer
+from digline.runs.redaction import NAMED_COLUMNS, redact
+from digline.runs.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from digline.analysis.commitment import Proposal
+    from digline.analysis.comparison import Comparison
+    from digline.clients.handover import Handover
+    from digline.clients.history import History
+    from digline.clients.verification import Verification
+    from digline.runs.rules import Commitment
+
+RunName = str | int
+
+
+class Client(Shown):
+    """A client's folder, opened from its path or from any path inside it.
+
+    Wherever a method takes `suite`, None stands for the only one. With `travelling=True` it reads
+    only what may leave the perimeter, which is all that the consultant's copy has.
+
+    Examples
+    --------
+    >>> import digline as dl, pandas as pd, tempfile
+    >>> client = dl.Client.init(tempfile.mkdtemp(), name="Acme")
+    >>> run = dl.load(pd.DataFrame({"case_id": ["a", "b"], "score": [1, 1]}))
+    >>> stored = client.add(run, "screening")
+    >>> reference = client.promote("screening", by="Demo approver")
+    >>> client.compare("screening").outcome
+    'not_worse'
+    """
+
+    def __init__(self, path: StrPath = ".") -> None:
+        folder = Folder(path)
+        self.path: Path = folder.path
+        self.private: Path = folder.private
+        """The part that git ignores and a handover leaves behind."""
+        self.inside: bool = folder.inside
+        """False in the consultant's copy."""
+
+    @classmethod
+    def init(
+        cls, path: StrPath, name: str | None = None, *, locale: str = "en", own_data: bool = False
+    ) -> Client:
+        """Make a client's folder with a new key. With `own_data`, suites disclose case ids."""
+        return cls(creation.init(Path(path), name, locale, own_data))
+
+    @property
+    def _folder(self) -> Folder:
+        # Read afresh for each call, so that a notebook sees edits to client.toml.
+        return Folder(self.path)
+
+    def _shelf(self, suite: str | None) -> Shelf:
+        folder = self._folder
+        return Shelf(folder, folder.pick_suite(suite))
+
+    @property
+    def config(self) -> ClientFile:
+        """client.toml."""
+        return self._folder.config
+
+    @property
+    def suites(self) -> list[str]:
+        """The names of the suites."""
+        return self._folder.suites
+
+    def pick_suite(self, suite: str | None = None) -> str:
+        """Confirm the name of a suite."""
+        return self._folder.pick_suite(suite)
+
+    def suite_path(self, suite: str) -> Path:
+        """The path of a suite's suite.toml, which need not exist yet."""
+        return self._folder.suite_folder(suite) / SUITE_FILE
+
+    def suite_file(self, suite: str) -> SuiteFile:
+        """A suite's suite.toml, validated."""
+        return self._folder.suite_file(suite)
+
+    def add(self, run: Run, suite: str) -> Run:
+        """Store a run as its travelling and its private file. A new suite is created."""
+        return self.add_all([run], suite)[0]
+
+    def add_all(self, runs: Iterable[Run], suite: str) -> list[Run]:
+        """Store runs that came together. None of several counts as the latest."""
+        return intake.store(self._folder, suite, list(runs))
+
+    def runs(self, suite: str | None = None) -> pd.DataFrame:
+        """One row per stored run, oldest first, indexed by id."""
+        from digline.clients.history import run_table
+
+        return run_table(self._folder, self.pick_suite(suite))
+
+    def run(
+        self, suite: str | None = None, id: RunName | None = None, *, travelling: bool = False
+    ) -> Run:
+        """The latest run, or the one of this id, number or imported name, under today's rules."""
+        shelf = self._shelf(suite)
+        return shelf.run(shelf.find(id), travelling=travelling)
+
+    def references(self, suite: str | None = None) -> list[int]:
+        """The numbers of the suite's references. The last is the current one."""
+        folder = self._folder
+        return folder.reference_numbers(folder.pick_suite(None) if suite is None else suite)
+
+    def reference(
+        self,
+        suite: str | None = None,
+        number: int | None = None,
+        *,
+        travelling: bool = False,
+        like: Run | None = None,
+    ) -> list[Run]:
+        """The runs of the current reference, or of an earlier one, under its frozen rules.
+
+        Where private/ lacks them, as in CI, their cases take their names from `like`, a run that
+        is not stored yet.
+        """
+        shelf = self._shelf(suite)
+        known = None
+        if like is not None:
+            namer = Namer(shelf.folder.need_key("match a run's cases"), keep=True)
+            for kind, places in NAMED_COLUMNS.items():
+                for table, column in places:
+                    namer.many(kind, getattr(like, table)[column].dropna().unique().tolist())
+            known = namer.names
+        return shelf.reference(shelf.link(number), travelling=travelling, known=known)
+
+    def promote(
+        self,
+        suite: str | None = None,
+        *,
+        by: str,
+        runs: Run | RunName | Iterable[Run | RunName] | None = None,
+        accept: str | None = None,
+        suspend: str | Iterable[str] = (),
+        suspend_unjudged: bool = False,
+        reason: str | None = None,
+        note: str | None = None,
+        sign: StrPath | None = None,
+        time: datetime | None = None,
+    ) -> list[Run]:
+        """Approve the next reference, freeze today's rules into it, and return its runs.
+
+        Parameters
+        ----------
+        by
+            The person who approves.
+        runs
+            One stored run, or several repeats of one system. The default is the latest.
+        accept
+            Why a run that the gate blocks is accepted all the same.
+        suspend, suspend_unjudged, reason
+            Cases to leave out of comparisons with this reference, and why.
+        note
+            Anything else for the record. Notes and reasons are payload.
+        sign
+            The approver's SSH key.
+        time
+            Of the approval, where it is not now.
+        """
+        from digline.clients import promotion
+
+        several = isinstance(runs, Iterable) and not isinstance(runs, str)
+        request = promotion.Request(
+            by=creation.checked_name(by, "The approver"),
+            runs=(list(runs) if several else [runs]) or [None],  # type: ignore[arg-type, list-item]
+            accept=_written(accept),
+            suspend=[suspend] if isinstance(suspend, str) else list(map(str, suspend)),
+            suspend_unjudged=suspend_unjudged,
+            reason=_written(reason),
+            note=_written(note),
+            sign=Path(sign).expanduser() if sign else None,
+            time=time,
+        )
+        suite = self.pick_suite(suite)
+        return self.reference(suite, promotion.promote(self._folder, suite, request))
+
+    def compare(
+        self,
+        suite: str | None = None,
+        run: Run | RunName | None = None,
+        reference: int | None = None,
+        *,
+        positive: object = None,
+        alpha: float | None = None,
+        travelling: bool = False,
+    ) -> Comparison:
+        """Compare the latest run, or another, with the current reference or an earlier one."""
+        from digline.analysis.comparison import compare
+
+        shelf = self._shelf(suite)
+        if positive is not None:
+            shelf.policy.declared["class"] |= disclosure.spellings([str(positive)])
+        before, after = _pair(shelf, run, reference, travelling)
+        return compare(before, after, positive=positive, alpha=alpha)
+
+    def drift(self, suite: str | None = None, run: Run | RunName | None = None) -> str | None:
+        """A warning if a run, by default the latest, is really worse than the first reference."""
+        return drift.warning(drift.lost_checks(*_pair(self._shelf(suite), run, 1, True)))
+
+    def history(self, suite: str | None = None) -> History:
+        """Each check's result in every reference and run."""
+        from digline.clients.history import history
+
+        return history(self._folder, self.pick_suite(suite))
+
+    def save_threshold(self, suite: str, check: str, threshold: float) -> None:
+        """Write a check's threshold to suite.toml. A reference keeps its own until the next."""
+        from digline.clients.suite_edits import save_threshold
+
+        save_threshold(self, suite, check, threshold)
+
+    def save_commitments(self, suite: str, commitments: Iterable[Commitment | Proposal]) -> None:
+        """Write results of `digline.commitment` to suite.toml. The next promotion freezes them."""
+        from digline.clients.suite_edits import save_commitments
+
+        save_commitments(self, suite, commitments)
+
+    def disclose(self, suite: str | None = None) -> None:
+        """Update the travelling list of names after a change to suite.toml.
+
+        Storing a run, promoting and handing over all do this. It does nothing without the key.
+        """
+        shelf = self._shelf(suite)
+        if shelf.folder.key:
+            with shelf.folder.lock():
+                disclosure.refresh(shelf.folder, shelf.suite, shelf.policy, {})
+
+    def verify(self) -> Verification:
+        """Check formats, digests, the chain, signatures and ownership."""
+        from digline.clients.verification import verify
+
+        return verify(self._folder)
+
+    def handover(self, dest: StrPath) -> Handover:
+        """Make or update the consultant's copy, with travelling files only."""
+        from digline.clients.handover import handover
+
+        return handover(self._folder, Path(dest))
+
+    def _view(self) -> View:
+        folder = self._folder
+        lines = [
+            f"{suite}: {len(catalogue.run_files(folder, suite))} stored, "
+            f"{len(folder.reference_numbers(suite))} approved"
+            for suite in folder.suites
+        ]
+        copy = "" if self.inside else " (the consultant's copy)"
+        return View(title=f"{folder.config.name}{copy}", lines=lines or ["No suite yet."])
+
+
+def _written(text: str | None) -> str | None:
+    if text is not None and not isinstance(text, str):
+        raise DiglineError("`accept`, `reason` and `note` are written for the record. Give text.")
+    return (text or "").strip().encode(errors="replace").decode() or None
+
+
+def _pair(
+    shelf: Shelf, run: Run | RunName | None, number: int | None, travelling: bool
+) -> tuple[list[Run], Run]:
+    """A reference and a candidate that call their cases alike."""
+    if not isinstance(run, Run):
+        return shelf.pair(run, number, travelling=travelling)
+    folder, link, known = shelf.folder, shelf.link(number), None
+    if run.header.digest:
+        intake.check_owner(folder, run)
+        run = redact([run])[0] if travelling else run
+    else:
+        draft = intake.draft(shelf, run, folder.need_key("compare a run that is not stored"), 0)
+        known, loose = draft.names, run
+        shelf.disclosed |= shelf.policy.allowed(known)
+        run = shelf.run(draft.stored, travelling=travelling, known=known)
+        if not travelling:
+            run = replace(run, read_payload=loose.read_payload)
+    return shelf.reference(link, travelling=travelling or run.redacted, known=known), run

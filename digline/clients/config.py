@@ -1,0 +1,174 @@
+"""client.toml and suite.toml: the two files that people type."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from digline.clients.suite_plan import CheckSpec, RunPlan
+from digline.errors import DiglineError
+from digline.readers.text import read_text
+from digline.runs.rules import Aggregate, Budget, CheckRule, Commitment, FileModel, Rules
+from digline.runs.storage.envelope import VERSION
+from digline.runs.storage.records import CheckName, ClientId, Name
+
+LARGEST_CONFIG = 2**20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _as_text(value: Any) -> Any:
+    """People write the class 1 or true with no quotes."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _with_text_names(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    return table | {key: _as_text(table[key]) for key in ("positive", "group") if key in table}
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+Disclosure = Literal["case_ids", "groups", "prompts", "notes"]
+
+
+class Branding(FileModel):
+    """The `[report]` table."""
+
+    consultancy: str | None = None
+    logo: str | None = None
+    """An image, from the client's folder."""
+    colour: str | None = None
+
+
+class ClientFile(FileModel):
+    """client.toml."""
+
+    version: int = VERSION
+    name: Name
+    id: ClientId
+    locale: Literal["en", "it"] = "en"
+    hosts: Texts = ()
+    """Those that may be sent payload, besides this machine."""
+    own_data: bool = False
+    """New suites start out disclosing their case ids."""
+    report: Branding = Field(default_factory=Branding)
+
+
+class SuiteFile(FileModel):
+    """suite.toml."""
+
+    title: str | None = None
+    description: str | None = None
+    item: str | None = None
+    """What the client calls a case."""
+    items: str | None = None
+    classes: Texts = ()
+    groups: Texts = ()
+    disclose: Annotated[tuple[Disclosure, ...], BeforeValidator(_as_list)] = ()
+    positive: Text | None = None
+    alpha: float = Rules.model_fields["alpha"]  # type: ignore[assignment]
+    checks: dict[CheckName, CheckSpec] = Field(default={})
+    commitments: tuple[Annotated[Commitment, BeforeValidator(_with_text_names)], ...] = ()
+    tolerances: dict[Aggregate, Annotated[float, Field(ge=0, le=1)]] = Field(default={})
+    cost: Budget | None = None
+    latency: Budget | None = None
+    run: RunPlan = Field(default_factory=RunPlan)
+
+    @model_validator(mode="after")
+    def _no_judges(self) -> "SuiteFile":
+        if any(check.judge for check in self.checks.values()):
+            raise ValueError("`judge` is recorded by each run and cannot be set on a check")
+        return self
+
+    @property
+    def rules(self) -> Rules:
+        """What the file sets, to be laid over a run's own rules."""
+        given = {
+            name: getattr(self, name) for name in self.model_fields_set & {*Rules.model_fields}
+        }
+        checks: dict[str, CheckRule] = {name: spec.rule() for name, spec in self.checks.items()}
+        return Rules(**given | {"checks": checks})
+
+
+def read_client(path: Path) -> ClientFile:
+    table = read_toml(path)
+    version = table.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise DiglineError(
+            f"{path}: it is in format version {version}, from a newer digline; this one reads "
+            f"version {VERSION}. Upgrade digline-lab."
+        )
+    return validated(ClientFile, table, path)
+
+
+def read_suite(path: Path) -> SuiteFile:
+    return validated(SuiteFile, read_toml(path), path) if path.exists() else SuiteFile()
+
+
+def parse_suite(text: str, path: Path) -> SuiteFile:
+    """Validate the text of a suite.toml; `path` is for messages."""
+    return validated(SuiteFile, _table(text, path), path)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > LARGEST_CONFIG:
+        raise DiglineError(f"{path} is over 1 MB. Keep cases in a file of their own.")
+    return _table(read_text(path), path)
+
+
+def _table(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        problem = error if isinstance(error, tomllib.TOMLDecodeError) else "a value is too large"
+        raise DiglineError(
+            f"{path} is not valid TOML: {problem}. Put text in straight quotes, write decimals "
+            "with a point, as in 0.7, and give each key once."
+        ) from None
+
+
+def validated(model: type[Model], table: Any, place: str | Path) -> Model:
+    """A table that somebody typed, or a refusal that names the key and quotes no value."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+    parts = [part for part in first["loc"] if part != "[key]"]
+    key = "".join(f"[{at + 1}]" if isinstance(at, int) else f".{at}" for at in parts)[1:]
+    if first["type"] == "extra_forbidden":
+        problem = f"unknown key {key!r}. {_suggestion(model, parts)}"
+    elif first["type"] == "missing":
+        problem = f"the key {key!r} is missing. Add it."
+    else:
+        wanted = re.sub(r"^Value error, ", "", first["msg"])
+        wanted = re.sub(r"^(Input|String)", "it", wanted).replace("tuple", "list")
+        wanted = re.sub(r"dictionary( or instance of \w+)?", "table", wanted)
+        problem = f"{key!r} is not valid: {wanted}. Correct it." if key else f"{wanted}. Remove it."
+    raise DiglineError(f"{place}: {problem}")
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _suggestion(model: type[BaseModel], place: list[Any]) -> str:
+    table = model
+    for part in place[:-1]:
+        if field := table.model_fields.get(part):
+            table = _model_in(field.annotation) or table
+    if table is not model and place[-1] in model.model_fields:
+        return "Move it above the first [table]."
+    known = [name for name in table.model_fields if (table, name) != (CheckSpec, "judge")]
+    close = difflib.get_close_matches(str(place[-1]).lower(), known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"The keys here are {', '.join(known)}."

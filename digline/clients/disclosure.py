@@ -1,0 +1,88 @@
+"""Which names leave the perimeter: those that suite.toml, or an approval, declares."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from digline.analysis.confusion import pick_class
+from digline.clients.chain import Link
+from digline.clients.config import SuiteFile
+from digline.clients.folder import Folder
+from digline.files import write_atomically
+from digline.readers.names import class_name, quotes_input
+from digline.runs.pseudonyms import Key, is_pseudonym, kind_of
+from digline.runs.redaction import declared_names
+from digline.runs.storage import disclosed, private
+from digline.runs.storage.disclosed import DISCLOSABLE, Disclosed
+
+_ANSWERS = ("yes", "true", "sì", "vero", "no", "false", "falso")
+
+
+def list_path(folder: Folder, suite: str) -> Path:
+    return folder.suite_folder(suite) / disclosed.FILE
+
+
+def spellings(declared: Iterable[str]) -> set[str]:
+    """Declared classes as the data may spell them, so that both sides find the same class."""
+    typed = set(declared)
+    alike = {word for word in _ANSWERS for name in typed if pick_class([word], name) == word}
+    return typed | set(map(class_name, typed)) | alike
+
+
+class Policy:
+    """What one suite lets out today."""
+
+    def __init__(self, file: SuiteFile, links: Iterable[Link]) -> None:
+        self.whole = frozenset(file.disclose)
+        self.kinds = {kind for word in self.whole for kind in DISCLOSABLE[word]}
+        named = [declared_names(each.rules) for each in (file, *(link.record for link in links))]
+        self.declared = {
+            "class": spellings(set(file.classes).union(*(each["class"] for each in named))),
+            "group": set(file.groups).union(*(each["group"] for each in named)),
+        }
+
+    def allowed(self, names: Mapping[str, str]) -> dict[str, str]:
+        return {
+            pseudonym: name
+            for pseudonym, name in names.items()
+            if ((kind := kind_of(pseudonym)) in self.kinds or name in self.declared.get(kind, ()))
+            and not (kind == "case" and quotes_input(name))
+        }
+
+    def keyed(self, key: Key) -> dict[str, str]:
+        return {
+            key.pseudonym(kind, name): name
+            for kind, names in self.declared.items()
+            for name in names
+            if not is_pseudonym(name, kind)
+        }
+
+
+def travelling_names(folder: Folder, suite: str, policy: Policy) -> dict[str, str]:
+    """What may be shown in place of pseudonyms, outside the perimeter."""
+    listed = disclosed.read(list_path(folder, suite)).names
+    if not folder.inside:
+        return dict(listed)  # the client's policy made the list; the copy's may lag behind it
+    if folder.key is None:
+        return policy.allowed(listed)
+    return policy.allowed(proven(folder, suite, listed)) | policy.keyed(folder.key)
+
+
+def proven(folder: Folder, suite: str, listed: Mapping[str, str]) -> Mapping[str, str]:
+    """Refuse a list in which a name is not what its pseudonym stands for."""
+    for kind in set(map(kind_of, listed)):
+        mine = {each: name for each, name in listed.items() if kind_of(each) == kind}
+        if folder.key and folder.key.pseudonyms(kind, mine.values()) != list(mine):
+            raise disclosed.edited(list_path(folder, suite))
+    return listed
+
+
+def refresh(folder: Folder, suite: str, policy: Policy, new: Mapping[str, str]) -> None:
+    """Bring the travelling list in line with suite.toml, and add what may travel of `new`."""
+    path = list_path(folder, suite)
+    before = disclosed.read(path)
+    names = travelling_names(folder, suite, policy) | policy.allowed(new)
+    if policy.whole - before.whole:
+        for each in folder.private_folder(suite).glob("*.jsonl"):
+            names |= policy.allowed(private.read(each, folder.key).names)
+    if (after := Disclosed(policy.whole, names)) != before:
+        write_atomically(path, disclosed.serialise(after))

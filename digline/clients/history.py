@@ -1,0 +1,132 @@
+"""A suite's results over time, from headers alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from digline.clients import catalogue, chain, drift
+from digline.clients.folder import Folder
+from digline.display import numbers
+from digline.display.view import Shown, View
+from digline.errors import DiglineError
+from digline.runs.storage.records import CheckSummary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TIME = "datetime64[us, UTC]"
+_SYSTEM = {"time": _TIME, "model": "str", "commit": "str"}
+_RESULT = {"check": "str", "cases": "int64", "judged": "int64"} | dict.fromkeys(
+    ("pass_rate", "low", "high", "mean"), "float64"
+)
+_RUN = {
+    "time": _TIME,
+    "kind": "str",
+    "finished": "bool",
+    "model": "str",
+    "commit": "str",
+    "dirty": "boolean",
+    "cases": "int64",
+    "samples": "int64",
+    "reference": "Int64",
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class History(Shown):
+    """Each check's results, as they were judged at the time."""
+
+    suite: str
+    references: pd.DataFrame
+    """One row per reference and check."""
+    runs: pd.DataFrame
+    """One row per finished run of the suite and check. `reference` is the one that it became."""
+    lost_since_first: tuple[str, ...]
+    """The checks in which the current reference is really worse than the first."""
+
+    @property
+    def warning(self) -> str | None:
+        """Set when accepted losses have added up to a real one."""
+        return drift.warning(self.lost_since_first)
+
+    def plot(self, ax: Axes | None = None, *, check: str | None = None) -> Axes:
+        """Draw the pass rates of the runs over time, and mark the references and model changes.
+
+        A check with no threshold is drawn by its mean score.
+        """
+        from digline.display.charts.history import plot_history
+
+        checks = list(self.runs["check"].unique())
+        if check is not None and check not in checks:
+            raise DiglineError(f"`check` must be one of {', '.join(checks)}; got {check!r}.")
+        return plot_history(self.runs[self.runs["check"].isin([check] if check else checks)], ax)
+
+    def _view(self) -> View:
+        table = pd.DataFrame(
+            {
+                "reference": row["reference"],
+                "date": f"{row['time']:%Y-%m-%d}",
+                "approved by": row["by"],
+                "model": row["model"],
+                "check": row["check"],
+                "judged": numbers.share_of(row["judged"], row["cases"]),
+                "pass rate (95% interval)": numbers.rate(row["pass_rate"], row["low"], row["high"]),
+                "mean score": numbers.number(row["mean"]),
+            }
+            for row in self.references.sort_values(
+                "reference", ascending=False, kind="stable"
+            ).to_dict("records")
+        )
+        counts = f"Runs: {self.runs['run'].nunique():,}. References: "
+        counts += f"{self.references['reference'].nunique():,}."
+        return View(
+            title=f"History of {self.suite}",
+            tone="unsure" if self.warning else "neutral",
+            lines=[counts, *filter(None, [self.warning])],
+            tables={"": table},
+        )
+
+
+def _frame(rows: list[dict[str, Any]], columns: Mapping[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+
+def _results(checks: Mapping[str, CheckSummary], about: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    return (about | vars(summary) | {"check": name} for name, summary in checks.items())
+
+
+def _became(links: list[chain.Link]) -> dict[str, int]:
+    return {run.id: link.record.number for link in links for run in link.record.runs}
+
+
+def run_table(folder: Folder, suite: str) -> pd.DataFrame:
+    became = _became(chain.read_chain(folder, suite))
+    records = [head.record for head in catalogue.heads(folder, suite)]
+    rows = [vars(each) | {"reference": became.get(each.id)} for each in records]
+    return _frame(rows, {"id": "str"} | _RUN).set_index("id")
+
+
+def history(folder: Folder, suite: str) -> History:
+    links = chain.read_chain(folder, suite)
+    became = _became(links)
+    runs: list[dict[str, Any]] = []
+    references: list[dict[str, Any]] = []
+    for head in catalogue.heads(folder, suite):
+        record = head.record
+        if record.id in became or (record.finished and record.kind == "suite"):
+            about = vars(record) | {"run": record.id, "reference": became.get(record.id)}
+            runs += _results(record.checks, about)
+    for link in links:
+        first = chain.check_approved(link, folder.run_head(suite, next(chain.run_paths(link))))
+        about = vars(first.record) | vars(link.record) | {"reference": link.record.number}
+        references += _results(link.record.checks, about)
+    return History(
+        suite=suite,
+        references=_frame(references, {"reference": "int64", **_SYSTEM, "by": "str", **_RESULT}),
+        runs=_frame(runs, {"run": "str", **_SYSTEM, "reference": "Int64", **_RESULT}),
+        lost_since_first=links[-1].record.lost_since_first if links else (),
+    )

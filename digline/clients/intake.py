@@ -1,0 +1,117 @@
+"""Storing a run as its two files."""
+
+import io
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from digline.clients import catalogue, creation, disclosure, provenance
+from digline.clients.folder import Folder, run_number
+from digline.clients.shelf import Shelf
+from digline.errors import DiglineError
+from digline.files import write_atomically
+from digline.runs.header import Header
+from digline.runs.pseudonyms import Key, Namer
+from digline.runs.run import Run
+from digline.runs.storage import private, travelling
+from digline.runs.storage.records import in_utc
+from digline.runs.storage.travelling import Stored
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A run in its stored form, before anything is written."""
+
+    content: bytes
+    stored: Stored
+    names: dict[str, str]
+
+
+def check_owner(folder: Folder, run: Run) -> None:
+    if not isinstance(run, Run):
+        raise DiglineError("`run` must be a run. Read a file or a DataFrame with digline.load.")
+    if run.header.client_id not in (None, folder.config.id):
+        raise DiglineError(
+            f"That run belongs to another client, not to {folder.config.name!r}. Runs are never "
+            "stored, compared or promoted across clients."
+        )
+
+
+def draft(shelf: Shelf, run: Run, key: Key, number: int, *, several: bool = False) -> Draft:
+    folder = shelf.folder
+    check_owner(folder, run)
+    was_stored = run.header.digest is not None
+    if run.redacted and not was_stored:
+        raise DiglineError("A redacted run has lost its case ids. Use the run that it was made of.")
+    header, code = (run.header, None) if was_stored else _with_commit(folder, run.header)
+    header = replace(
+        header,
+        client=folder.config.name,
+        client_id=folder.config.id,
+        suite=shelf.suite,
+        id=f"{number:04}-{secrets.token_hex(3)}",
+    )
+    namer = Namer(key, keep=was_stored)
+    content = travelling.serialise(
+        replace(run, header=header),
+        shelf.file.rules,
+        namer,
+        code=code and key.pseudonym("code", code),
+        one_of_several=several,
+        follows_reference=len(shelf.links),
+    )
+    # Reading it back proves that it holds nothing but what may travel.
+    path = folder.run_path(shelf.suite, str(header.id))
+    return Draft(content, travelling.parse(io.BytesIO(content), path, key), namer.names)
+
+
+def _with_commit(folder: Folder, header: Header) -> tuple[Header, str | None]:
+    """The header with the repository's commit, and the digest of that commit's code."""
+    here = provenance.checkout(folder.path)
+    if here is None:
+        return header, None
+    # Results that name another commit, or are older than this one, were not made with it.
+    if header.commit:
+        made_here = here.commit.startswith(header.commit)
+    else:
+        made_here = in_utc(header.time) >= here.time
+    if not made_here:
+        return header, None
+    dirty = here.dirty if header.dirty is None else header.dirty
+    return replace(header, commit=here.commit, dirty=dirty), here.code
+
+
+def store(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
+    key = folder.need_key("store a run")
+    for run in runs:
+        check_owner(folder, run)
+    folder.suite_folder(suite)
+    with folder.lock():
+        creation.ensure_suite(folder, suite)
+        shelf = Shelf(folder, suite)
+        last = max(map(run_number, catalogue.run_files(folder, suite)), default=0)
+        kept = [
+            _write(shelf, run, draft(shelf, run, key, number, several=len(runs) > 1), key)
+            for number, run in enumerate(runs, last + 1)
+        ]
+    return [shelf.run(stored, travelling=False) for stored in kept]
+
+
+def _write(shelf: Shelf, run: Run, new: Draft, key: Key) -> Stored:
+    """The travelling file comes last: until it is there, the run does not exist."""
+    head = new.stored.head
+    path = shelf.folder.private_path(shelf.suite, head.record.id)
+    about = private.Private(
+        belongs_to=head.digest,
+        name=run.header.name,
+        source=run.header.source and run.header.source.encode(errors="replace").decode(),
+        names=new.names,
+    )
+    private.write(path, about, key, run.payload)
+    try:
+        disclosure.refresh(shelf.folder, shelf.suite, shelf.policy, new.names)
+        write_atomically(head.path, new.content)
+    except DiglineError:
+        path.unlink()
+        raise
+    return new.stored

@@ -1,0 +1,146 @@
+"""The audit trail: what was tested, when, with which version, and who approved it.
+
+It reads headers alone and does without pandas, so it costs the same whatever the size of runs.
+"""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime
+from typing import Any
+
+from digline.clients import catalogue, chain, drift
+from digline.clients.folder import Folder
+from digline.display import numbers
+from digline.runs.pseudonyms import is_pseudonym
+from digline.runs.storage import disclosed, private
+from digline.runs.storage.envelope import Head
+from digline.runs.storage.records import CheckSummary, RunRecord
+
+Entry = dict[str, Any]
+_MOST_CHECKS = 6
+
+
+def suite_log(folder: Folder, suite: str, *, on: date | None, private_notes: bool) -> Entry:
+    """The references and runs of a suite, oldest first, as they stood at the end of a day (UTC)."""
+    links = chain.read_chain(folder, suite)
+    heads = catalogue.heads(folder, suite)
+    by_id = {head.record.id: head for head in heads}
+    references = []
+    for link in links:
+        chain.check_signature(folder, link, current=False)
+        record = link.record
+        approved = [
+            chain.check_approved(link, folder.run_head(suite, path))
+            for path in chain.run_paths(link)
+        ]
+        by_id |= {head.record.id: head for head in approved}
+        notes = _notes(folder, suite, link, private_notes)
+        references.append(
+            record.model_dump(include={"number", "time", "by", "signed", "gate"})
+            | _system(approved[0].record)
+            | {
+                "runs": [run.id for run in record.runs],
+                "suspended": len(record.suspended),
+                **{name: notes.get(each, each) for name, each in _written(link).items()},
+                "lost_since_first": list(record.lost_since_first),
+                "digest": link.digest,
+            }
+        )
+    for head in heads:
+        chain.check_not_cut(folder, head.record, len(links))
+
+    def so_far(entries: list[Entry]) -> list[Entry]:
+        return [each for each in entries if not on or each["time"].astimezone(UTC).date() <= on]
+
+    references = so_far(references)
+    return {
+        "suite": suite,
+        "in_force": references[-1]["number"] if references else None,
+        "references": references,
+        "runs": so_far([_run(head) for head in by_id.values()]),
+    }
+
+
+def _system(record: RunRecord) -> Entry:
+    return record.model_dump(include={"model", "commit", "dirty"})
+
+
+def _run(head: Head[RunRecord]) -> Entry:
+    fields = {"id", "time", "kind", "finished", "cases", "samples", "checks"}
+    return head.record.model_dump(include=fields) | _system(head.record) | {"digest": head.digest}
+
+
+def _written(link: chain.Link) -> dict[str, Any]:
+    return link.record.model_dump(include={"acceptance", "suspension", "note"})
+
+
+def _notes(folder: Folder, suite: str, link: chain.Link, private_too: bool) -> Mapping[str, str]:
+    if not any(_written(link).values()):
+        return {}
+    path = folder.notes_path(suite, link.digest)
+    if private_too and not folder.keyless and path.is_file():
+        return private.read(path, folder.key).names
+    if "notes" in folder.suite_file(suite).disclose:
+        return disclosed.read(folder.suite_folder(suite) / disclosed.FILE).names
+    return {}
+
+
+def lines(client: str, log: Entry, on: date | None) -> Iterator[str]:
+    """A suite's log in words, newest first."""
+    yield f"{client}, suite {log['suite']}"
+    then = f"At the end of {numbers.day(on)} (UTC)" if on else "Now"
+    if references := log["references"]:
+        last = references[-1]
+        yield f"{then}: reference {last['number']} in force, approved by {last['by']}."
+        yield from filter(None, [drift.warning(last["lost_since_first"])])
+    else:
+        yield f"{then}: no reference in force."
+    events = [(each["time"], 0, at, _run_lines(each)) for at, each in enumerate(log["runs"])]
+    events += [(each["time"], 1, at, _approval_lines(each)) for at, each in enumerate(references)]
+    for time, _, _, (first, *rest) in sorted(events, key=lambda event: event[:3], reverse=True):
+        yield ""
+        yield f"{_when(time)}  {first}"
+        yield from (f"    {line}" for line in rest if line)
+
+
+def _when(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _version(entry: Entry) -> str:
+    model = entry["model"] or "not recorded"
+    commit = entry["commit"][:12] if entry["commit"] else "not recorded"
+    return f"model {model}, commit {commit}{' with uncommitted changes' if entry['dirty'] else ''}"
+
+
+def _run_lines(run: Entry) -> list[str]:
+    marks = ["" if run["finished"] else "unfinished", "" if run["kind"] == "suite" else run["kind"]]
+    results = [_result(name, CheckSummary(**each)) for name, each in run["checks"].items()]
+    if more := len(results[_MOST_CHECKS:]):
+        results[_MOST_CHECKS:] = [f"... and {more:,} more checks"]
+    size = f"cases {run['cases']:,}, samples {run['samples']:,}"
+    return [", ".join(filter(None, [f"run {run['id']}", *marks, size])), _version(run), *results]
+
+
+def _result(name: str, check: CheckSummary) -> str:
+    judged = f"{numbers.share_of(check.judged, check.cases)} judged"
+    if check.pass_rate is not None and check.low is not None and check.high is not None:
+        return f"{name}: {numbers.rate(check.pass_rate, check.low, check.high)} pass, {judged}"
+    if check.mean is not None:
+        return f"{name}: mean score {numbers.number(check.mean)}, {judged}"
+    return f"{name}: {judged}"
+
+
+def _approval_lines(approval: Entry) -> list[str]:
+    def words(name: str) -> str:
+        return "(kept private)" if is_pseudonym(approval[name], "note") else approval[name]
+
+    signed = "signed" if approval["signed"] else "not signed"
+    return [
+        f"reference {approval['number']}, approved by {approval['by']}, {signed}",
+        f"of run {', '.join(approval['runs'])}: {_version(approval)}",
+        approval["acceptance"]
+        and f"accepted ({approval['gate'] or 'first'}): {words('acceptance')}",
+        approval["suspension"] and f"suspends {approval['suspended']:,}: {words('suspension')}",
+        approval["note"] and f"note: {words('note')}",
+        f"digest {approval['digest']}",
+    ]

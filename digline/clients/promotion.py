@@ -1,0 +1,239 @@
+"""Making one run, or several repeats of one system, the next reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from digline.analysis.comparison import compare
+from digline.analysis.repeats import merged
+from digline.analysis.standing import standing
+from digline.clients import chain, disclosure, intake, signatures
+from digline.clients.atomic import atomic_folder
+from digline.clients.drift import lost_checks
+from digline.clients.folder import SIGNERS_FILE, SUITE_FILE, Folder
+from digline.clients.shelf import Shelf, suspend
+from digline.display import numbers
+from digline.errors import DiglineError
+from digline.files import write_atomically
+from digline.runs.pseudonyms import Key, Namer, is_pseudonym
+from digline.runs.run import Run
+from digline.runs.storage import envelope, private, travelling
+from digline.runs.storage.records import ApprovalRecord, ApprovedRun, in_utc
+from digline.runs.storage.travelling import Stored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What the approver asks for. See `Client.promote`."""
+
+    by: str
+    runs: Sequence[Run | str | int | None]
+    accept: str | None
+    suspend: Sequence[str]
+    suspend_unjudged: bool
+    reason: str | None
+    note: str | None
+    sign: Path | None
+    time: datetime | None
+
+
+def promote(folder: Folder, suite: str, request: Request) -> int:
+    """Write the next reference, and give its number."""
+    key = folder.need_key("promote")
+    if chain.signers(folder) and not request.sign:
+        raise DiglineError(
+            f"This client lists its signers in {SIGNERS_FILE}, so an approval must be signed. "
+            "Add --sign KEY, with the approver's SSH key."
+        )
+    if (request.suspend or request.suspend_unjudged) and not request.reason:
+        raise DiglineError('Suspending a case needs a written reason. Add --reason "...".')
+    with folder.lock():
+        shelf = Shelf(folder, suite)
+        stored = [_stored(shelf, wanted) for wanted in request.runs]
+        _check_one_system(stored)
+        namer = Namer(key, keep=True)
+        record = _approval(shelf, stored, request, namer)
+        _write(shelf, record, stored, namer, request.sign)
+    return record.number
+
+
+def _stored(shelf: Shelf, wanted: Run | str | int | None) -> Stored:
+    if not isinstance(wanted, Run):
+        return shelf.find(wanted)
+    intake.check_owner(shelf.folder, wanted)
+    if wanted.header.digest and wanted.header.suite == shelf.suite:
+        stored = _stored(shelf, wanted.header.id)
+        if len(stored.rows.verdicts["score"]) == len(wanted.verdicts):
+            return stored
+    raise DiglineError(
+        f"That run is not stored in the suite {shelf.suite!r} as it is. Store it with "
+        "client.add(run, suite), and promote what that returns."
+    )
+
+
+def _check_one_system(stored: Sequence[Stored]) -> None:
+    first, *others = records = [each.record for each in stored]
+    if len({record.id for record in records}) < len(records):
+        raise DiglineError("A run is named twice. It is no repeat of itself: name it once.")
+    for record in records:
+        if not record.finished or record.kind == "capture":
+            what = "a production capture" if record.finished else "unfinished"
+            raise DiglineError(f"Run {record.id} is {what}. Promote a whole run of the suite.")
+    for other in others:
+        differing = [
+            field
+            for field in ("model", "prompts", "settings", "commit")
+            if getattr(first, field) != getattr(other, field)
+        ]
+        if first.code and first.code == other.code and "commit" in differing:
+            differing.remove("commit")
+        if differing:
+            raise DiglineError(
+                f"Runs {first.id} and {other.id} are of different systems: they differ in "
+                f"{' and '.join(differing)}. A reference pools repeats of one system only."
+            )
+
+
+def _check_same_rules(runs: Sequence[Run]) -> None:
+    first, *others = runs
+    for other in others:
+        both = first.cases.merge(other.cases, on="case_id")
+        differing = {
+            "rules": first.header.rules != other.header.rules
+            or set(first.checks) != set(other.checks),
+            "labels or expected values": any(
+                (both[f"{name}_x"].fillna("") != both[f"{name}_y"].fillna("")).any()
+                for name in ("label", "expectation")
+            ),
+            "cases": both.empty,
+        }
+        if what := next((name for name, differs in differing.items() if differs), None):
+            raise DiglineError(
+                f"Runs {first.header.id} and {other.header.id} were judged with different {what}. "
+                "A reference pools repeats with the same checks, thresholds, judges and labels."
+            )
+
+
+def _approval(
+    shelf: Shelf, stored: Sequence[Stored], request: Request, namer: Namer
+) -> ApprovalRecord:
+    # Cases stay pseudonyms here, as the approval lists those that it suspends.
+    shelf.disclosed = {
+        each: name for each, name in shelf.disclosed.items() if not each.startswith("case-")
+    }
+    runs = [shelf.run(each, travelling=True) for each in stored]
+    _check_same_rules(runs)
+    current = shelf.reference(shelf.links[-1], travelling=True) if shelf.links else []
+    suspended = _suspensions(runs, current, request, namer)
+    runs = [suspend(run, suspended) for run in runs]
+    for run in runs:
+        _check_judged(run)
+        _check_commitments(run)
+    pooled = merged(runs)
+    gate = _gate(current, runs, request.accept) if current else None
+    first = shelf.reference(shelf.links[0], travelling=True) if len(shelf.links) > 1 else None
+    return ApprovalRecord(
+        client=shelf.folder.config.name,
+        client_id=shelf.folder.config.id,
+        suite=shelf.suite,
+        number=len(shelf.links) + 1,
+        previous=shelf.links[-1].digest if shelf.links else None,
+        by=request.by,
+        time=in_utc(request.time),
+        signed=request.sign is not None,
+        runs=tuple(ApprovedRun(id=each.record.id, digest=each.head.digest) for each in stored),
+        gate=gate,  # type: ignore[arg-type]
+        acceptance=namer.optional("note", request.accept),
+        note=namer.optional("note", request.note),
+        lost_since_first=lost_checks(first, pooled) if first else (),
+        suspended=tuple(suspended),
+        suspension=namer.optional("note", request.reason) if suspended else None,
+        rules=pooled.header.rules,
+        checks=travelling.summarise(pooled),
+    )
+
+
+def _unjudged(run: Run) -> set[str]:
+    cells = run.by_case()
+    return set(cells["case_id"][cells["judged"] == 0].tolist())
+
+
+def _suspensions(
+    runs: Sequence[Run], current: Sequence[Run], request: Request, namer: Namer
+) -> list[str]:
+    named = namer.many("case", list(request.suspend))
+    known = set().union(*(run.cases["case_id"].tolist() for run in (*runs, *current) if named))
+    for place, case in enumerate(named, 1):
+        if case not in known:
+            raise DiglineError(
+                f"Case {place} of those to suspend is in neither the run nor the current "
+                "reference. Give its id, or its pseudonym, as `digline compare` shows it."
+            )
+    return sorted(set(named).union(*map(_unjudged, runs if request.suspend_unjudged else ())))
+
+
+def _check_judged(run: Run) -> None:
+    if run.counted().empty:
+        raise DiglineError(
+            f"Every case of run {run.header.id} would be suspended, which leaves nothing to "
+            "compare with. Run the suite again."
+        )
+    if unjudged := sorted(_unjudged(run)):
+        shown = ", ".join(filter(is_pseudonym, unjudged[:5])) + (", ..." if unjudged[5:] else "")
+        raise DiglineError(
+            f"In run {run.header.id}, {numbers.share_of(len(unjudged), len(run.cases))} cases "
+            f"could not be judged ({shown}). Run them again, or suspend them with "
+            '--suspend-unjudged --reason "...".'
+        )
+
+
+def _check_commitments(run: Run) -> None:
+    table = standing(run, run.header.rules.commitments)
+    for row in table[~table["kept"]].to_dict("records"):
+        raise DiglineError(
+            f"Run {run.header.id} breaches a commitment: {row['metric'].replace('_', ' ')} is "
+            f"{numbers.percent(row['value'])} ({numbers.share_of(row['count'], row['total'])}), "
+            f"and the floor is {numbers.percent(row['floor'])}. Improve the system, or agree "
+            f"another floor in {SUITE_FILE}."
+        )
+
+
+def _gate(current: Sequence[Run], runs: Sequence[Run], acceptance: str | None) -> str:
+    """The worst outcome among the runs."""
+    comparisons = (compare(list(current), run) for run in runs)
+    worst = max(comparisons, key=lambda c: ("not_worse", "inconclusive", "worse").index(c.outcome))
+    if worst.outcome != "not_worse" and not acceptance:
+        raise DiglineError(
+            f"The gate blocks run {worst.candidate.header.id} ({worst.outcome}). "
+            f'{worst.headline()} To promote it all the same, say why with --accept "...".'
+        )
+    return str(worst.outcome)
+
+
+def _write(
+    shelf: Shelf, record: ApprovalRecord, stored: Sequence[Stored], namer: Namer, sign: Path | None
+) -> None:
+    content = envelope.canonical(record)
+    with atomic_folder(shelf.folder.reference_path(shelf.suite, record.number)) as draft:
+        approval = draft / chain.APPROVAL_FILE
+        write_atomically(approval, envelope.sealed("approval", content, namer.key))
+        if sign:
+            _sign(shelf.folder, approval, sign, record.by)
+        for path in (each.head.path for each in stored):
+            write_atomically(draft / path.name, envelope.unix(path.read_bytes()))
+        _keep_notes(shelf, envelope.digest_of(content), namer.names, namer.key)
+
+
+def _sign(folder: Folder, approval: Path, key: Path, by: str) -> None:
+    signatures.sign(approval, key)
+    listed = chain.signers(folder)
+    if listed and not signatures.holds(approval, by, listed):
+        raise chain.not_listed(listed, by)
+
+
+def _keep_notes(shelf: Shelf, digest: str, names: dict[str, str], key: Key) -> None:
+    if names:
+        path = shelf.folder.notes_path(shelf.suite, digest)
+        private.write(path, private.Private(belongs_to=digest, names=names), key)
+    disclosure.refresh(shelf.folder, shelf.suite, shelf.policy, names)

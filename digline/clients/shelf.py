@@ -1,0 +1,148 @@
+"""One suite's runs and references, opened with the names that the reader may see."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import pandas as pd
+
+from digline.clients import catalogue, chain, disclosure
+from digline.clients.chain import Link
+from digline.clients.folder import Folder
+from digline.runs.header import Approval
+from digline.runs.rules import Rules
+from digline.runs.run import Run
+from digline.runs.storage import private, travelling
+from digline.runs.storage.travelling import Stored
+from digline.runs.tables import CASES, PAYLOAD, conform, no_payload
+
+Names = Mapping[str, str]
+
+
+def suspend(run: Run, case_ids: Iterable[str]) -> Run:
+    """The run with these cases suspended, whether it has them or not."""
+    wanted = pd.Index(list(case_ids), dtype="str")
+    if wanted.empty:
+        return run
+    absent = pd.DataFrame({"case_id": wanted.difference(run.cases["case_id"], sort=False)})
+    cases = pd.concat([run.cases, conform(absent, CASES)], ignore_index=True)
+    cases["suspended"] |= cases["case_id"].isin(wanted)
+    return replace(run, cases=cases)
+
+
+class Shelf:
+    """A suite as it stands at one moment."""
+
+    def __init__(self, folder: Folder, suite: str) -> None:
+        self.folder, self.suite = folder, suite
+        self.file = folder.suite_file(suite)
+        self.links = chain.read_chain(folder, suite)
+        self.policy = disclosure.Policy(self.file, self.links)
+
+    @cached_property
+    def disclosed(self) -> dict[str, str]:
+        return disclosure.travelling_names(self.folder, self.suite, self.policy)
+
+    def read(self, path: Path) -> Stored:
+        stored = travelling.read(path)
+        self.folder.owned(self.suite, stored.head)
+        return stored
+
+    def run(self, stored: Stored, *, travelling: bool, known: Names | None = None) -> Run:
+        """A run under today's suite.toml. `known` adds to the real names."""
+        chain.check_not_cut(self.folder, stored.record, len(self.links))
+        build = partial(stored.run, declared=self.file.rules)
+        return self._open(stored, build, travelling, known or {})
+
+    def reference(self, link: Link, *, travelling: bool, known: Names | None = None) -> list[Run]:
+        """The runs of a reference, under its frozen rules."""
+        record = link.record
+        approval = Approval(
+            number=record.number,
+            by=record.by,
+            time=record.time,
+            digest=link.digest,
+            signed=record.signed,
+        )
+        rules = self._with_titles(record.rules)
+
+        def build(stored: Stored, names: Names) -> Run:
+            run = stored.run(names, rules, frozen=True)
+            run = replace(run, header=replace(run.header, approval=approval))
+            return suspend(run, (names.get(each, each) for each in record.suspended))
+
+        written = self.folder.notes_path(self.suite, link.digest)
+        notes = {} if travelling else self._own_names(written, link.digest)
+        runs = []
+        for path in chain.run_paths(link):
+            stored = self.read(path)
+            chain.check_approved(link, stored.head)
+            run = self._open(stored, partial(build, stored), travelling, {**notes, **(known or {})})
+            if reason := notes.get(record.suspension or ""):
+                cases = [notes.get(each, each) for each in record.suspended]
+                run = replace(
+                    run, read_payload=partial(_suspended, run.read_payload, cases, reason)
+                )
+            runs.append(run)
+        return runs
+
+    def link(self, number: int | None) -> Link:
+        return chain.pick_link(self.folder, self.suite, self.links, number)
+
+    def find(self, wanted: str | int | None) -> Stored:
+        return self.read(catalogue.find(self.folder, self.suite, wanted))
+
+    def pair(
+        self, wanted: str | int | None, number: int | None, *, travelling: bool
+    ) -> tuple[list[Run], Run]:
+        """A reference and a stored run."""
+        reference = self.reference(self.link(number), travelling=travelling)
+        return reference, self.run(self.find(wanted), travelling=travelling)
+
+    def _with_titles(self, frozen: Rules) -> Rules:
+        """Titles decide nothing, so they follow suite.toml without a new promotion."""
+        checks = dict(frozen.checks)
+        for name, spec in self.file.checks.items():
+            if words := spec.model_dump(include={"title", "description"}, exclude_none=True):
+                checks[name] = frozen.check(name).model_copy(update=words)
+        return frozen.model_copy(update={"checks": checks})
+
+    def _open(
+        self, stored: Stored, build: Callable[[Names], Run], travelling: bool, known: Names
+    ) -> Run:
+        def named(names: Names) -> Run:
+            run = build(names)
+            return replace(run, header=replace(run.header, client=self.folder.config.name))
+
+        if travelling or self.folder.keyless:
+            return named(self.disclosed)
+        path = self.folder.private_path(self.suite, stored.record.id)
+        real = {**known, **self._own_names(path, stored.head.digest)}
+        names = self.disclosed | real
+        # Where private/ lacks this run, as in CI, other runs know its names. Without this, one
+        # side would show real names and the other pseudonyms, and every case would seem new.
+        missing = [each for each in stored.pseudonyms() if each not in names]
+        others = self.folder.private_folder(self.suite).glob("[0-9]*.jsonl")
+        for other in sorted(others, reverse=True) if missing else ():
+            theirs = private.read(other, self.folder.key).names
+            names |= {each: theirs[each] for each in missing if each in theirs}
+            if not (missing := [each for each in missing if each not in theirs]):
+                break
+        payload = partial(private.read_payload, path, self.folder.key)
+        return replace(
+            named(names),
+            redacted=not real and len(names) == len(self.disclosed),
+            read_payload=payload if path.is_file() else no_payload,
+            read_travelling=lambda: named(self.disclosed),
+        )
+
+    def _own_names(self, path: Path, digest: str) -> Names:
+        if self.folder.keyless or not path.is_file():
+            return {}
+        return private.read(path, self.folder.key, belongs_to=digest).names
+
+
+def _suspended(read: Callable[[], pd.DataFrame], cases: list[str], reason: str) -> pd.DataFrame:
+    reasons = pd.DataFrame({"case_id": cases, "field": "suspension", "text": reason})
+    return pd.concat([read(), conform(reasons, PAYLOAD)], ignore_index=True)

@@ -1,0 +1,166 @@
+"""Checking everything in a client's folder, and naming all that is wrong."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from digline.clients import chain, copies, disclosure, provenance, signatures
+from digline.clients.folder import CLIENT_FILE, PRIVATE, Folder, find_root
+from digline.display.progress import progress
+from digline.display.view import Shown, View
+from digline.errors import DiglineError
+from digline.runs.storage import disclosed, private, travelling
+from digline.runs.storage.envelope import Head, damaged
+from digline.runs.storage.records import RunRecord
+
+_CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verification(Shown):
+    """What `verify` found. It is true when nothing is wrong."""
+
+    client: str
+    problems: tuple[str, ...]
+    checked: str
+    """What was looked at, in words."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def _view(self) -> View:
+        verdict = "verified" if self.ok else f"not verified. Problems: {len(self.problems):,}"
+        return View(
+            title=f"{self.client}: {verdict}.",
+            tone="good" if self.ok else "bad",
+            lines=[f"- {problem}" for problem in self.problems],
+            notes=[self.checked],
+        )
+
+
+class Audit:
+    """One pass over a folder. It also lists the stored files that it found sound."""
+
+    def __init__(self, folder: Folder, *, payload: bool) -> None:
+        self.folder, self.payload = folder, payload and not folder.keyless
+        self.problems: list[str] = []
+        self.sound: list[Path] = []
+        self.counts: Counter[str] = Counter()
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except DiglineError as error:
+            self.problems.append(str(error))
+        except OSError as error:
+            self.problems.append(f"{error.filename}: {error.strerror}.")
+
+    def suite(self, suite: str) -> None:
+        folder = self.folder
+        with self.noting():
+            folder.suite_file(suite)
+        with self.noting():
+            listed = disclosed.read(disclosure.list_path(folder, suite)).names
+            disclosure.proven(folder, suite, listed)
+        references = max(folder.reference_numbers(suite), default=0)
+        run_ids = folder.run_ids(suite)
+        expected = [folder.run_path(suite, each) for each in run_ids]
+        with progress("Verifying", total=references + len(run_ids)) as bar:
+            for path in list(expected):
+                with self.noting():
+                    chain.check_not_cut(folder, self._run(suite, path).record, references)
+                    self.counts["runs"] += 1
+                bar.update(1)
+            link = None
+            for number in range(1, references + 1):
+                previous, link = link, None
+                with self.noting():
+                    link = chain.read_link(folder, suite, number, previous)
+                    self._reference(suite, link, current=number == references)
+                expected.append(folder.reference_path(suite, number))
+                bar.update(1)
+        for part in ("runs", "references"):
+            self._strays(folder.suite_folder(suite) / part, expected)
+
+    def _run(self, suite: str, path: Path) -> Head[RunRecord]:
+        head = self.folder.owned(suite, travelling.read(path).head)
+        self.sound.append(path)
+        if path.parent.name == "runs" or not self.folder.run_path(suite, path.stem).exists():
+            self._private(self.folder.private_path(suite, path.stem), head.digest)
+        return head
+
+    def _reference(self, suite: str, link: chain.Link, *, current: bool) -> None:
+        files = [link.path, *([signatures.signature_of(link.path)] if link.record.signed else [])]
+        self.sound += files
+        with self.noting():
+            chain.check_signature(self.folder, link, current=current)
+            self.counts["signatures"] += link.record.signed
+        self._private(self.folder.notes_path(suite, link.digest), link.digest)
+        for path in chain.run_paths(link):
+            files.append(path)
+            with self.noting():
+                chain.check_approved(link, self._run(suite, path))
+        self._strays(link.path.parent, files)
+        self.counts["references"] += 1
+
+    def _private(self, path: Path, digest: str) -> None:
+        if self.payload and path.is_file():
+            with self.noting():
+                private.read(path, self.folder.key, belongs_to=digest)
+                for _ in private.payload_blocks(path, self.folder.key):
+                    pass
+                self.counts["private files"] += 1
+
+    def _strays(self, place: Path, expected: list[Path]) -> None:
+        strays = [
+            each
+            for each in set(place.glob("*")).difference(expected)
+            if each.name not in _CLUTTER and not each.match(".*.tmp")
+        ]
+        if strays:
+            # Their names are not given: a file's name can be client text.
+            self.problems.append(
+                f"{place} travels, and holds files that digline did not put there "
+                f"({len(strays):,}). Move them under {PRIVATE}/, or remove them."
+            )
+
+    def perimeter(self) -> None:
+        root = self.folder.path
+        nested = [*filter(None, [find_root(root.parent)]), *root.glob(f"*/{CLIENT_FILE}")]
+        for other in (each for each in nested if each != root):
+            self.problems.append(f"Client folders do not nest, and {other} is another's. Move it.")
+        if provenance.git(root, "ls-files", "--", PRIVATE):
+            self.problems.append(
+                f"git tracks files in {self.folder.private}. Run `git rm -r --cached {PRIVATE}`, "
+                "and treat what was pushed as disclosed."
+            )
+        if not self.folder.inside:
+            with self.noting():
+                for path in copies.altered(self.folder):
+                    self.problems.append(str(damaged(path, "it is not as it was handed over")))
+
+
+def verify(folder: Folder) -> Verification:
+    keyed = folder.key is not None  # a wrong key is refused here, and not once for each file
+    audit = Audit(folder, payload=True)
+    audit.perimeter()
+    for suite in folder.suites:
+        audit.suite(suite)
+    counts = [f"{what} {audit.counts[what]:,}" for what in ("runs", "references", "signatures")]
+    seals = (
+        f"private files {audit.counts['private files']:,}."
+        if keyed
+        else "with no key here, so that only a signature shows who wrote a file."
+    )
+    return Verification(
+        client=folder.config.name,
+        problems=tuple(dict.fromkeys(audit.problems)),
+        checked=f"Checked: {', '.join(counts)}, {seals}",
+    )

@@ -1,0 +1,142 @@
+"""What a travelling file may say: the allow-list. No field here can hold text from the data."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from digline.runs.pseudonyms import is_pseudonym, pattern
+from digline.runs.rules import FileModel, Rules
+
+LONGEST_NAME = 200
+RUN_ID = r"^[0-9]{4,9}-[0-9a-f]{6}$"
+
+Name = Annotated[
+    str, Field(min_length=1, max_length=LONGEST_NAME, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$")
+]
+CheckName = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+ClientId = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+RunId = Annotated[str, Field(pattern=RUN_ID)]
+Count = Annotated[int, Field(ge=0)]
+Note = Annotated[str, Field(pattern=pattern("note"))]
+
+KnownSetting = Literal[
+    "temperature",
+    "top_p",
+    "top_k",
+    "min_p",
+    "seed",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "frequency_penalty",
+    "presence_penalty",
+    "repetition_penalty",
+    "reasoning_effort",
+    "reasoning_tokens",
+]
+KNOWN_SETTINGS = get_args(KnownSetting)
+SettingName = KnownSetting | Annotated[str, Field(pattern=pattern("setting"))]
+SettingValue = bool | int | float | Annotated[str, Field(pattern=pattern("value"))]
+PromptName = Annotated[str, Field(pattern=pattern("prompt"))]
+PromptText = Annotated[str, Field(pattern=pattern("text"))]
+
+
+def _judges_keyed(rules: Rules) -> Rules:
+    if not all(is_pseudonym(rule.judge, "judge") for rule in rules.checks.values() if rule.judge):
+        raise ValueError("a judge is not a keyed digest")
+    return rules
+
+
+StoredRules = Annotated[Rules, AfterValidator(_judges_keyed)]
+
+
+class CheckSummary(FileModel):
+    """One check's result, so that a history needs no rows."""
+
+    cases: Count
+    judged: Count
+    pass_rate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    mean: float | None = None
+
+
+class RunRecord(FileModel):
+    """The header of a run's travelling file."""
+
+    client: Name
+    client_id: ClientId
+    suite: Name
+    id: RunId
+    time: AwareDatetime
+    kind: Literal["suite", "capture", "matrix"] = "suite"
+    finished: bool = True
+    one_of_several: bool = False
+    follows_reference: Count = 0
+    tool: Name | None = None
+    commit: Name | None = None
+    dirty: bool | None = None
+    code: Annotated[str, Field(pattern=pattern("code"))] | None = None
+    model: Name | None = None
+    settings: dict[SettingName, SettingValue] = Field(default={})
+    prompts: dict[PromptName, PromptText] = Field(default={})
+    note: Note | None = None
+    rules: StoredRules = Rules.model_construct()
+    suite_rules: StoredRules = Rules.model_construct()
+    cases: Count
+    samples: Count
+    checks: dict[CheckName, CheckSummary]
+    rows_digest: Digest
+
+
+class ApprovedRun(FileModel):
+    id: RunId
+    digest: Digest
+
+
+class ApprovalRecord(FileModel):
+    """The act that made one or more runs a reference."""
+
+    client: Name
+    client_id: ClientId
+    suite: Name
+    number: Annotated[int, Field(ge=1)]
+    previous: Digest | None = None
+    by: Name
+    time: AwareDatetime
+    signed: bool = False
+    runs: Annotated[tuple[ApprovedRun, ...], Field(min_length=1)]
+    gate: Literal["not_worse", "worse", "inconclusive"] | None = None
+    acceptance: Note | None = None
+    note: Note | None = None
+    lost_since_first: tuple[CheckName, ...] = ()
+    suspended: tuple[Annotated[str, Field(pattern=pattern("case"))], ...] = ()
+    suspension: Note | None = None
+    rules: StoredRules
+    checks: dict[CheckName, CheckSummary]
+
+
+def in_utc(time: datetime | None) -> datetime:
+    """A time as it is stored: now if there is none, and taken as UTC if it has no zone."""
+    if time is None:
+        return datetime.now(UTC).replace(microsecond=0)
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def with_names(rules: Rules, rename: Callable[[str, str], str]) -> Rules:
+    """The rules with `rename(kind, name)` in place of each class and group that they name."""
+
+    def changes(model: Any, **kinds: str) -> dict[str, Any]:
+        named = {field: kind for field, kind in kinds.items() if getattr(model, field)}
+        return {field: rename(kind, getattr(model, field)) for field, kind in named.items()}
+
+    update = changes(rules, positive="class")
+    if rules.commitments:
+        update["commitments"] = tuple(
+            each.model_copy(update=changes(each, positive="class", group="group"))
+            for each in rules.commitments
+        )
+    return rules.model_copy(update=update)

@@ -1,0 +1,190 @@
+"""Between a Run and its travelling file."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+from pydantic import ValidationError
+
+from digline.errors import DiglineError
+from digline.runs.credentials import without_credentials
+from digline.runs.header import Header, Prompt, Setting
+from digline.runs.judging import apply_rules
+from digline.runs.pseudonyms import Key, Namer, is_pseudonym
+from digline.runs.rules import CheckRule, Rules
+from digline.runs.run import Run
+from digline.runs.storage import envelope, rows
+from digline.runs.storage.envelope import Head, damaged
+from digline.runs.storage.records import (
+    KNOWN_SETTINGS,
+    LONGEST_NAME,
+    CheckSummary,
+    RunRecord,
+    in_utc,
+    with_names,
+)
+
+_COPIED = ("client", "client_id", "suite", "id", "kind", "finished", "tool")
+_SYSTEM = ("commit", "dirty", "model")
+_OF_THE_VERDICTS = {"threshold", "direction", "judge"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A verified travelling file."""
+
+    head: Head[RunRecord]
+    rows: rows.Rows
+
+    @property
+    def record(self) -> RunRecord:
+        return self.head.record
+
+    def pseudonyms(self) -> list[str]:
+        """Those that two runs must show alike to be compared."""
+        record = self.record
+        values = (each for each in record.settings.values() if isinstance(each, str))
+        named = (*record.settings, *values, *record.prompts, *record.prompts.values())
+        return [*self.rows.pseudonyms(), *filter(is_pseudonym, named)]
+
+    def run(self, names: Mapping[str, str], declared: Rules, *, frozen: bool = False) -> Run:
+        """The run with the `names` that are known, under a suite's rules or under frozen ones."""
+        record = self.record
+        rules = declared if frozen else own_rules(record).overlaid(declared)
+        cases, verdicts = self.rows.frames(names)
+        if any(_bar(rules.check(each)) != _bar(record.rules.check(each)) for each in record.checks):
+            verdicts = apply_rules(verdicts, rules, previous=record.rules)
+        header = Header(
+            **{field: getattr(record, field) for field in (*_COPIED, *_SYSTEM, "time")},
+            digest=self.head.digest,
+            source=str(self.head.path),
+            settings={
+                names.get(name, name): _setting(value, names)
+                for name, value in record.settings.items()
+            },
+            prompts={
+                names.get(name, name): Prompt(digest=text.partition("-")[2], text=names.get(text))
+                for name, text in record.prompts.items()
+            },
+            note=names.get(record.note or ""),
+            rules=with_names(rules, lambda _, name: names.get(name, name)),
+        )
+        return Run(header=header, verdicts=verdicts, cases=cases, redacted=True)
+
+
+def _bar(rule: CheckRule) -> tuple[float | None, int]:
+    return rule.threshold, rule.sign
+
+
+def _setting(value: Setting, names: Mapping[str, str]) -> Setting:
+    return json.loads(names[value]) if isinstance(value, str) and value in names else value
+
+
+def own_rules(record: RunRecord) -> Rules:
+    """A run's rules less those it took from suite.toml, so that deleting one there has effect."""
+
+    def without(mine: Any, theirs: Any, kept: set[str]) -> Any:
+        own = mine.model_fields_set - (theirs.model_fields_set - kept)
+        return type(mine)(**{field: getattr(mine, field) for field in own})
+
+    checks = {
+        name: without(rule, record.suite_rules.check(name), _OF_THE_VERDICTS)
+        for name, rule in record.rules.checks.items()
+        if name in record.checks
+    }
+    rules: Rules = without(record.rules, record.suite_rules, set())
+    return rules.model_copy(update={"checks": checks})
+
+
+def read(path: Path, key: Key | None = None) -> Stored:
+    """Read a travelling file, and refuse it if it holds anything that it may not."""
+    with path.open("rb") as file:
+        return parse(file, path, key)
+
+
+def parse(file: BinaryIO, path: Path, key: Key | None) -> Stored:
+    head = envelope.read_head(file, "run", RunRecord, path, key)
+    content = envelope.unix(file.read())
+    if envelope.digest_of(content) != head.record.rows_digest:
+        raise damaged(path, "its rows were edited or cut short, so their digest does not match")
+    return Stored(head, rows.read(content, list(head.record.checks), head.record.rules, path))
+
+
+def serialise(run: Run, declared: Rules, namer: Namer, **placing: Any) -> bytes:
+    """The travelling file of a run. `namer` is left knowing every text that was kept out of it."""
+    header = run.header
+    content = rows.write(run.cases, run.verdicts, header.rules, namer)
+    settings: dict[str, Setting] = {}
+    for name, value in without_credentials(header.settings).items():
+        known = name in KNOWN_SETTINGS
+        if not (known and isinstance(value, int | float)):
+            spelt = str(value) if is_pseudonym(str(value), "value") else json.dumps(value)
+            value = namer.one("value", spelt)
+        settings[name if known else namer.one("setting", name)] = value
+    summary = summarise(run.under(declared))
+    try:
+        record = RunRecord(
+            **{field: getattr(header, field) for field in _COPIED},
+            **{field: _or_none(getattr(header, field)) for field in _SYSTEM},
+            **placing,
+            time=in_utc(header.time),
+            settings=dict(sorted(settings.items())),
+            prompts={
+                namer.one("prompt", name): _prompt_text(prompt, namer)
+                for name, prompt in header.prompts.items()
+            },
+            note=namer.optional("note", header.note),
+            rules=keyed(header.rules, namer),
+            suite_rules=keyed(declared, namer),
+            cases=len(run.cases),
+            samples=run.verdicts["sample"][~run.verdicts["confirmation"]].nunique(),
+            checks={
+                name: summary.get(name, CheckSummary(cases=0, judged=0)) for name in run.checks
+            },
+            rows_digest=envelope.digest_of(content),
+        )
+    except ValidationError as error:
+        raise DiglineError(
+            f"The run cannot be stored: its `{error.errors()[0]['loc'][0]}` is not a short name. "
+            f"Names that travel, as of checks and models, have at most {LONGEST_NAME} characters "
+            "on one line. Rename it, and keep text from the data out of it."
+        ) from None
+    return envelope.sealed("run", envelope.canonical(record), namer.key) + content
+
+
+def _or_none(value: Any) -> Any:
+    return None if value == "" else value
+
+
+def _prompt_text(prompt: Prompt, namer: Namer) -> str:
+    if prompt.text is not None:
+        return namer.one("text", prompt.text)
+    stored = f"text-{prompt.digest}"
+    return stored if is_pseudonym(stored) else namer.key.pseudonym("text", prompt.digest)
+
+
+def keyed(rules: Rules, namer: Namer) -> Rules:
+    """The rules with their judges, classes and groups under the key."""
+
+    def hidden(kind: str, name: str) -> str:
+        return name if is_pseudonym(name, kind) else namer.key.pseudonym(kind, name)
+
+    checks = {
+        name: rule.model_copy(update={"judge": hidden("judge", rule.judge)}) if rule.judge else rule
+        for name, rule in rules.checks.items()
+    }
+    return with_names(rules.model_copy(update={"checks": checks}), hidden)
+
+
+def summarise(run: Run) -> dict[str, CheckSummary]:
+    """The run's summary, as headers and approvals record it."""
+    table = run.summary()[list(CheckSummary.model_fields)].to_dict("index")
+    return {
+        str(check): CheckSummary.model_validate(
+            {name: float(f"{value:.12g}") for name, value in row.items() if pd.notna(value)}
+        )
+        for check, row in table.items()
+    }
