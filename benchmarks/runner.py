@@ -1,0 +1,210 @@
+"""The runner against its targets.
+
+    python benchmarks/runner.py concurrency
+    python benchmarks/runner.py instant --peer PATH_OF_THE_PEERS_DIGLINE [--cases 10000]
+    python benchmarks/runner.py confirmation [--trials 1000]
+    python benchmarks/runner.py capture
+
+The peer is PyPI's digline 0.34, in a Python 3.12 environment of its own.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing import Process, Queue
+from pathlib import Path
+
+import numpy as np
+
+import digline as dl
+
+PEER_STORES = Path(__file__).parents[2] / "shared" / "bench" / "peer_stores.py"
+
+# The workload of peer_stores.py, in our terms.
+SYSTEM = """
+def target(i):
+    return f"Order {i} ships on Thursday. Acme Support"
+
+def judge(prompt):
+    return {"score": 0.9 if "Acme Support" in prompt else 0.5, "reason": "fake judge"}
+"""
+SUITE = """
+[checks]
+signed = { type = "contains" }
+no_apology = { type = "not_contains" }
+order = { type = "regex" }
+short = { type = "length", max = 200 }
+polite = { type = "rubric", threshold = 0.7, tolerance = 0.05 }
+"""
+SETUP = r"""
+cases = "cases.json"
+target.function = "system.py:target"
+judge.function = "system.py:judge"
+[checks]
+signed.value = "Acme Support"
+no_apology.value = "sorry"
+order.value = 'Order \d+'
+polite.value = "Polite?"
+"""
+
+
+def verdict(met):
+    return "met" if met else "MISSED"
+
+
+class Slow(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        time.sleep(0.1)
+        self.send_response(200)
+        self.send_header("Content-Length", "2")
+        self.end_headers()
+        self.wfile.write(b"ok")
+
+    def log_message(self, *args):
+        pass
+
+
+def serve(ports):
+    ThreadingHTTPServer.request_queue_size = 128
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Slow)
+    ports.put(server.server_port)
+    server.serve_forever()
+
+
+def concurrency(_):
+    """1,000 calls of 100 ms at concurrency 50, within 1.25 times the ideal 2 s."""
+    ports = Queue()
+    server = Process(target=serve, args=[ports], daemon=True)
+    server.start()
+    targets = {
+        "sync function": lambda text: time.sleep(0.1) or "ok",
+        "async function": lambda text: asyncio.sleep(0.1, "ok"),
+        "HTTP": f"http://127.0.0.1:{ports.get()}",
+    }
+    cases = [{"input": str(n), "expected": "ok"} for n in range(1000)]
+    for name, target in targets.items():
+        dl.Suite(cases[:1], target).run()  # imports
+        start = time.perf_counter()
+        run = dl.Suite(cases, target, concurrency=50).run()
+        ratio = (time.perf_counter() - start) / 2
+        assert set(run.verdicts["status"]) == {"pass"}
+        print(f"{name}: {ratio:.2f} times the ideal, {verdict(ratio <= 1.25)}")
+    server.terminate()
+
+
+def timed(words, folder):
+    """The best of three whole processes: wall and CPU seconds."""
+    times = []
+    for _ in range(3):
+        start, before = time.perf_counter(), sum(os.times()[2:4])
+        environment = os.environ | {"BENCH_WORSE": "0"}
+        subprocess.run(words, cwd=folder, env=environment, check=True, capture_output=True)
+        times.append((time.perf_counter() - start, sum(os.times()[2:4]) - before))
+    return np.min(times, axis=0)
+
+
+def bench_client(folder, cases):
+    client = dl.Client.init(folder)
+    private = client.private / "suites" / "bench"
+    files = {
+        client.suite_path("bench"): SUITE,
+        private / "setup.toml": SETUP,
+        private / "system.py": SYSTEM,
+        private / "cases.json": json.dumps([{"id": f"c{i:06d}", "input": i} for i in range(cases)]),
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return client
+
+
+def instant(options):
+    """An instant target and five checks, stored, at least 3 times faster than the peer."""
+    with tempfile.TemporaryDirectory() as scratch:
+        client = bench_client(Path(scratch, "ours"), options.cases)
+        ours = timed([sys.executable, "-m", "digline", "run", "--suite", "bench"], client.path)
+        assert (client.run("bench").verdicts["status"] == "pass").sum() == 5 * options.cases
+        print(f"{options.cases:,} cases x 5 checks: {ours[0]:.2f} s ({ours[1]:.2f} s of CPU)")
+        if options.peer:
+            peer, folder = options.peer.absolute(), Path(scratch, "peer")
+            build = [sys.executable, PEER_STORES, peer, folder, str(options.cases)]
+            subprocess.run(build, check=True, capture_output=True)
+            theirs = timed([peer, "run", "--suite", "suite.py"], folder)
+            wall, cpu = theirs / ours
+            print(f"peer: {theirs[0]:.2f} s ({theirs[1]:.2f} s of CPU)")
+            print(f"{wall:.1f} times faster ({cpu:.1f} by CPU), {verdict(wall >= 3)}")
+
+
+def capture(_):
+    """A log of real-length records, of which one in a hundred fails."""
+    text = "Your order 48213 left our Milan warehouse on Thursday and should arrive soon. " * 6
+    with tempfile.TemporaryDirectory() as scratch:
+        client, log = dl.Client.init(scratch), Path(scratch, "private", "log.jsonl")
+        checks = {name: name for name in ("no_personal_data", "no_question_or_refusal")}
+        checks |= {"prose": "no_leaked_structure", "short": {"type": "length", "max": 900}}
+        for size in (200, 10_000, 100_000):
+            with log.open("w", encoding="utf-8") as file:
+                for n in range(size):
+                    output = text if n % 100 else "Please call +39 312 345 6789."
+                    print(json.dumps({"input": f"{text[:200]} {n}?", "output": output}), file=file)
+            start, before = time.perf_counter(), time.process_time()
+            result = dl.Suite.load(
+                client, f"s{size}", cases=[{"input": "a"}], checks=checks
+            ).capture(log)
+            assert result.failed == size // 100
+            wall, cpu = time.perf_counter() - start, time.process_time() - before
+            print(f"{size:,} records: {wall:.2f} s ({cpu:.2f} s of CPU)")
+
+
+def confirmation(options):
+    """The simulated suite through `Suite.gate`: five samples accepted, then one, confirmed."""
+    from simulated import pass_chances
+
+    rng = np.random.default_rng(8)
+    cases = [{"id": str(n), "input": n, "expected": "right"} for n in range(100)]
+
+    def suite(chances):
+        def target(case):
+            return "right" if rng.random() < chances[case] else "wrong"
+
+        return dl.Suite(cases, target, concurrency=1)
+
+    outcomes, calls = {"unchanged": [], "broken": []}, {"unchanged": [], "broken": []}
+    for _ in range(options.trials):
+        chances = pass_chances(rng)
+        reference = suite(chances).run(samples=5)
+        broken = chances.copy()
+        broken[rng.choice(np.flatnonzero(chances > 0.9))] = 0
+        for name, now in {"unchanged": chances, "broken": broken}.items():
+            comparison = suite(now).gate(reference)
+            outcomes[name].append(comparison.outcome)
+            calls[name].append(len(comparison.candidate.verdicts) / 500)
+    found = np.mean(np.array(outcomes["broken"]) == "worse")
+    alarms = np.mean(np.array(outcomes["unchanged"]) != "not_worse")
+    share = max(np.mean(each) for each in calls.values())
+    print(f"{options.trials:,} trials")
+    print(f"one broken case is `worse`: {found:.1%}, {verdict(found >= 0.9)}")
+    print(f"an unchanged system blocks: {alarms:.1%}, {verdict(alarms <= 0.05)}")
+    print(f"calls, of five full samples: {share:.1%}, {verdict(share <= 0.3)}")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (concurrency, instant, confirmation, capture)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--peer", type=Path)
+    parser.add_argument("--cases", type=int, default=10_000)
+    parser.add_argument("--trials", type=int, default=1000)
+    options = parser.parse_args()
+    parts[options.part](options)

@@ -1,0 +1,45 @@
+"""`digline matrix`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from digline.cli.running import (
+    calling_options,
+    explain_errors,
+    open_suite,
+    samples_option,
+)
+from digline.cli.selection import interactive
+
+
+@click.command("matrix")
+@click.argument("models", nargs=-1)
+@click.option(
+    "--required",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=1.0,
+    metavar="SHARE",
+    help="The share of a group that must pass (default: 1).",
+)
+@samples_option
+@calling_options
+def command(*, folder: Path, suite: str, models: tuple[str, ...], **options: Any) -> None:
+    """Show which groups of cases qualify on which model.
+
+    MODELS default to all the [models.NAME] tables of the suite's setup file.
+    """
+    from digline.clients.client import Client
+    from digline.display.charts.canvas import svg
+    from digline.files import write_atomically
+    from digline.suites.setup_file import private_folder
+
+    matrix = open_suite(folder, suite).matrix(models or None, **options)
+    click.echo(repr(matrix if interactive() else matrix.redacted()))
+    for run in matrix.runs.values():
+        explain_errors(run)
+    client = Client(folder)
+    chart = private_folder(client, suite) / "matrix.svg"
+    write_atomically(chart, svg(matrix.plot().figure), private=True)  # type: ignore[arg-type]
+    click.echo(f"\nChart: {chart.relative_to(client.path)}")

@@ -1,0 +1,69 @@
+"""`digline run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from digline.cli.outputs import Outputs, output_options
+from digline.cli.running import calling_options, explain_errors, open_suite, samples_option
+from digline.cli.selection import Selection
+
+
+@click.command("run")
+@click.option(
+    "--cases",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The file of cases. Later runs read it again.",
+)
+@click.option("--command", "words", metavar="CMD", help="The system: stdin in, stdout out.")
+@click.option("--judge", metavar="CMD", help="The judge (default: the first --command).")
+@samples_option
+@click.option("--gate", is_flag=True, help="Compare with the reference, and exit with its code.")
+@click.option("--dry-run", is_flag=True, help="Count the calls, and make none.")
+@calling_options
+@output_options
+def command(
+    *,
+    folder: Path,
+    suite: str,
+    cases: Path | None,
+    words: str | None,
+    judge: str | None,
+    gate: bool,
+    dry_run: bool,
+    fresh: bool,
+    outputs: Outputs,
+    **options: Any,
+) -> None:
+    """Run a suite and store the run.
+
+    --cases, --command and --judge are remembered, under private/, for later runs.
+    """
+    from digline.clients.client import Client
+    from digline.suites.setup_file import remember
+    from digline.suites.suite import Suite
+
+    if not gate and outputs != Outputs():
+        raise click.UsageError("--json, --markdown and --junit describe a comparison: add --gate.")
+    client = Client(folder)
+    if dry_run or (cases, words, judge) != (None, None, None):
+        # Counting reads the cases and finds the programs, so a mistake is not remembered.
+        calls = Suite.load(client, suite, cases=cases, target=words, judge=judge).calls(**options)
+        if dry_run:
+            click.echo(calls)
+            return
+        remember(client, suite, cases=cases, command=words, judge=judge)
+    loaded = open_suite(folder, suite)
+    if gate:
+        run = loaded.gate(fresh=fresh, **options).candidate
+        explain_errors(run)
+        outputs.finish(Selection(client=client, suite=suite, run=run.header.id))
+        return
+    run = loaded.run(fresh=fresh, **options)
+    click.echo(repr(run))
+    explain_errors(run)
+    if client.references(suite):
+        click.echo(f"\nTo compare it with the reference: digline compare --suite {suite}")
+    else:
+        click.echo(f"\nTo accept it as the reference: digline promote --suite {suite} --by NAME")

@@ -1,0 +1,65 @@
+"""What the commands that run a suite share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from digline.cli.options import folder_option
+
+if TYPE_CHECKING:
+    from digline.runs.run import Run
+    from digline.suites.suite import Suite
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+suite_option = click.option("--suite", required=True, metavar="S", help="The suite's name.")
+samples_option = click.option(
+    "--samples", type=click.IntRange(1), metavar="N", help="Ask about each case N times."
+)
+
+
+def calling_options(command: Command) -> Command:
+    """The suite, its folder, and the options that a method of Suite takes by the same names."""
+    count, amount = click.IntRange(0), click.FloatRange(0)
+    for option in (
+        folder_option,
+        click.option("--fresh", is_flag=True, help="Do not resume an interrupted run."),
+        click.option("--max-cost", type=amount, metavar="X", help="Stop before spending more."),
+        click.option("--max-calls", type=count, metavar="N", help="Never make more calls."),
+        click.option("--timeout", type=amount, metavar="SECONDS", help="For one call."),
+        click.option("--concurrency", type=count, metavar="N", help="Calls at once."),
+        click.option("--judge-samples", type=count, metavar="N", help="Verdicts on each output."),
+        suite_option,
+    ):
+        command = option(command)
+    return command
+
+
+def open_suite(folder: Path, name: str) -> "Suite":
+    """The suite, set to print its count of calls before it makes them."""
+    from digline.suites.suite import Suite
+
+    suite = Suite.load(folder, name)
+    suite.announce = lambda calls: click.echo(calls, err=True)
+    return suite
+
+
+def explain_errors(run: "Run") -> None:
+    """Say why some samples have no verdict, quoting no payload."""
+    from digline.suites.checks.judged import UNREADABLE
+    from digline.suites.reply import cause_of
+
+    if not (run.verdicts["status"] == "error").any():
+        return
+    errors = run.payload["text"][run.payload["field"] == "error"]
+    causes = errors.map(cause_of).value_counts()
+    listed = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items())
+    click.echo(f"Not judged: {listed}. The details are in the run's payload.", err=True)
+    if UNREADABLE in causes:
+        click.echo(
+            "The judge must be a model that follows an instruction. Unless one is named, it is the "
+            "suite's first command; name another with `digline run --judge CMD`.",
+            err=True,
+        )

@@ -1,0 +1,177 @@
+"""A production log, judged by the checks that need no expected answer."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from digline.display.progress import progress
+from digline.display.view import Shown, View
+from digline.errors import DiglineError
+from digline.files import StrPath
+from digline.readers.names import digest
+from digline.readers.tables import stream_records
+from digline.runs.assembly import LARGEST_NUMBER, assemble
+from digline.runs.run import Run
+from digline.suites.binding import Checklist
+from digline.suites.cases import Case, context_text
+from digline.suites.checks.judged import Question
+from digline.suites.definition import Definition
+from digline.suites.drafts import Draft, Drafts, draft_id, rewritten
+from digline.suites.endpoints.base import Endpoint, Request
+from digline.suites.evaluation import Evaluation, Output
+from digline.suites.pool import Pool
+from digline.suites.reply import Reply
+from digline.suites.values import as_text
+
+BATCH = 5000
+# Nothing else in a log is read, so an application's ids have no way in.
+_COLUMNS = {
+    "input": ("input", "request", "prompt", "question", "query"),
+    "output": ("output", "response", "answer", "completion", "reply"),
+    "context": ("context",),
+    "cost": ("cost", "cost_usd"),
+    "latency": ("latency", "latency_s"),
+    "latency_ms": ("latency_ms",),
+}
+_PARAPHRASE = (
+    "Rewrite the message below in other words and in the same language. Keep what it asks for. "
+    "Replace each name of a person, street address and reference number with an invented one. "
+    "Reply with the rewritten message alone.\n\n<message>\n{}\n</message>"
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Capture(Shown):
+    """The result of `Suite.capture`."""
+
+    run: Run
+    records: int
+    failed: int
+    """Records that failed a check."""
+    drafts: int
+    """New drafts; the other failures repeat a draft or a case."""
+
+    def _view(self) -> View:
+        counts = f"Records: {self.records:,}. Failed a check: {self.failed:,}."
+        return replace(self.run._view(), lines=[f"{counts} New draft cases: {self.drafts:,}."])
+
+
+def capture(definition: Definition, pool: Pool, log: StrPath, *, paraphrase: bool) -> Capture:
+    """Stream the log in batches, keeping the text of the records that did not pass."""
+    drafts = Drafts(definition.need_home("A capture"))
+    checks = Checklist(definition.checks)
+    if not checks.shared.keys() - {n for n, c in checks.typed.items() if c.type == "label"}:
+        raise DiglineError(
+            "The suite has no check that works without an expected answer. Declare one in "
+            'suite.toml, such as `[checks.answered]` with `type = "no_question_or_refusal"`.'
+        )
+    judged = any(isinstance(check.scorer, Question) for check in checks.shared.values())
+    judge = definition.open_judge() if judged or paraphrase else None
+    known = drafts.ids() | {
+        draft_id(rewritten(case.input), rewritten(case.context)) for case in definition.read_cases()
+    }
+    evaluation, outputs = Evaluation(pool, judge), _outputs(log, checks)
+    new: dict[str, Draft] = {}
+    records = failed = 0
+    with progress("Reading the log", unit="record") as bar:
+        while batch := list(islice(outputs, BATCH)):
+            for output, names in _failures(evaluation, batch, definition, checks):
+                failed += 1
+                input, context = (
+                    rewritten(output.task.case.input),
+                    rewritten(output.task.case.context),
+                )
+                if (id := draft_id(input, context)) not in known:
+                    known.add(id)
+                    said = rewritten(output.reply.output)
+                    new[id] = Draft(id=id, input=input, context=context, output=said, failed=names)
+            records += len(batch)
+            bar.update(len(batch))
+    if not records:
+        raise DiglineError(
+            f"{Path(log).name}: it has no record that one of the suite's checks applies to."
+        )
+    if paraphrase and judge:
+        new |= _paraphrased(new, pool, judge)
+    header = replace(definition.header(checks, None, judge if judged else None), kind="capture")
+    run = definition.keep(evaluation.run(header))
+    drafts.add(list(new.values()))
+    return Capture(run=run, records=records, failed=failed, drafts=len(new))
+
+
+def _failures(
+    evaluation: Evaluation, batch: list[Output], definition: Definition, checks: Checklist
+) -> Iterator[tuple[Output, tuple[str, ...]]]:
+    rows, verdicts = evaluation.score(batch)
+    status = assemble(rows, definition.header(checks, None, None)).verdicts["status"]
+    failing: dict[int, dict[str, None]] = {}
+    for position in status.index[status == "fail"]:
+        failing.setdefault(verdicts[position].output, {})[verdicts[position].check.name] = None
+    unpassed = [verdicts[position] for position in status.index[status.isin(["fail", "error"])]]
+    kept = [batch[at] for at in dict.fromkeys(verdict.output for verdict in unpassed)]
+    evaluation.keep_cases(output.task.case for output in kept)
+    evaluation.keep_outputs(kept)
+    evaluation.keep_reasons(batch, unpassed)
+    return ((batch[at], tuple(names)) for at, names in failing.items())
+
+
+def _outputs(log: StrPath, checks: Checklist) -> Iterator[Output]:
+    """A request that comes again is another sample of the same case."""
+    seen: Counter[str] = Counter()
+    source = Path(log).name
+    for number, record in stream_records(log, [n for names in _COLUMNS.values() for n in names]):
+        place = f"{source}, row {number}"
+        values = _values(record)
+        if "input" not in values or (not seen and "output" not in values):
+            raise DiglineError(
+                f"{place}: a record needs `input` and `output` (or `request` and `response`). "
+                "Rename those fields."
+            )
+        input, context = values["input"], context_text(values.get("context"))
+        case = Case(id=f"record-{digest([input, context])[:16]}", input=input, context=context)
+        latency, millis = (_amount(values, key, place) for key in ("latency", "latency_ms"))
+        reply = Reply(
+            as_text(values.get("output")),
+            cost=_amount(values, "cost", place),
+            latency=latency if millis is None else millis / 1000,
+            error=None if "output" in values else "the log has no output",
+        )
+        if (task := checks.without_answers(case)).checks:
+            yield Output(task, seen[case.id], reply)
+        seen[case.id] += 1
+
+
+def _values(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: record[name]
+        for key, names in _COLUMNS.items()
+        for name in reversed(names)
+        if name in record
+    }
+
+
+def _amount(values: Mapping[str, Any], key: str, place: str) -> float | None:
+    if (given := values.get(key)) is None:
+        return None
+    try:
+        amount = float(given.replace(",", ".") if isinstance(given, str) else given)
+    except (TypeError, ValueError, OverflowError):
+        amount = -1
+    if not 0 <= amount <= LARGEST_NUMBER:
+        raise DiglineError(f"{place}: `{key}` is not a number of zero or more. Correct it.")
+    return amount
+
+
+def _paraphrased(drafts: Mapping[str, Draft], pool: Pool, model: Endpoint) -> dict[str, Draft]:
+    """Inputs that are prose, in the model's words. One that it fails on stays as it was."""
+    prose = [draft for draft in drafts.values() if isinstance(draft.input, str)]
+    prompts = [_PARAPHRASE.format(draft.input) for draft in prose]
+    replies = pool.ask("judge", model, [Request.plain((), prompt) for prompt in prompts])
+    return {
+        draft.id: draft.model_copy(update={"input": rewritten(reply.output.strip())})
+        for draft, reply in zip(prose, replies, strict=True)
+        if reply.output.strip() and "<message>" not in reply.output
+    }

@@ -1,0 +1,60 @@
+"""The records in a file of cases, each with its place."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.files import StrPath
+from digline.readers.documents import is_json_lines, json_lines, parse_json
+from digline.readers.names import column_key
+from digline.readers.tables import content_of, read_table
+from digline.readers.text import read_bytes, read_text
+from digline.suites.cases import COLUMNS
+
+CaseSource = StrPath | pd.DataFrame | Iterable[Mapping[str, Any]]
+Records = Iterator[tuple[str, Any]]
+
+
+def case_records(source: CaseSource) -> Records:
+    """From a JSON, JSON Lines, YAML, CSV or spreadsheet file, a DataFrame, or a list of dicts."""
+    if isinstance(source, pd.DataFrame):
+        table = source.astype(object).where(source.notna(), None)
+        return _listed(table.to_dict("records"), "The DataFrame")
+    if not isinstance(source, str | os.PathLike):
+        return _listed(source if isinstance(source, Mapping) else list(source), "The cases")
+    path = Path(source)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        from digline.suites.yaml_cases import read_yaml
+
+        return _listed(read_yaml(read_text(path), path.name), path.name)
+    content = content_of(read_bytes(path), path.name)
+    if is_json_lines(content):
+        lines = json_lines(content.splitlines(), path.name)
+        return ((f"{path.name}, line {number}", record) for number, record in lines)
+    if path.suffix.lower() == ".json" or content.lstrip().startswith((b"[", b"{")):
+        return _listed(parse_json(content, path.name), path.name)
+    return _rows(path)
+
+
+def _listed(document: Any, source: str) -> Records:
+    if isinstance(document, Mapping):
+        keys = {column_key(str(key)): value for key, value in document.items()}
+        lists = [value for value in keys.values() if isinstance(value, list)]
+        around = lists[0] if len(lists) == 1 else None
+        document = [document] if "input" in keys else keys.get("cases", around)
+    if not isinstance(document, list) or not document:
+        raise DiglineError(f"{source}: there are no cases. Give a list of objects with an `input`.")
+    return ((f"{source}, case {number}", record) for number, record in enumerate(document, 1))
+
+
+def _rows(path: Path) -> Records:
+    table = read_table(path, COLUMNS)
+    if "input" not in table or table.empty:
+        raise DiglineError(f"{path.name}: there are no cases. Give it a column called `input`.")
+    names = list(table.columns)
+    for number, *cells in table.astype(object).where(table.notna(), None).itertuples():
+        yield f"{path.name}, row {number}", dict(zip(names, cells, strict=True))

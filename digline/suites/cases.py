@@ -1,0 +1,166 @@
+"""Cases: what the system is asked, and what is expected of it."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from digline.errors import DiglineError
+from digline.readers.names import class_name, column_key, content_id, digest
+from digline.suites.values import as_text, parsed
+
+_TYPES = {"deterministic": ("equals", "expected"), "llm-judge": ("rubric", "criteria")}
+_NAMES = ("label", "group", "cluster")
+COLUMNS = (
+    *("input", "context", "type", "expected", "criteria", "tools", "checks", "suspended"),
+    *("id", "case_id", *_NAMES),
+)
+
+
+@dataclass(slots=True, kw_only=True, repr=False)
+class Case:
+    """One case. A Python check that has a second parameter is given this."""
+
+    id: str
+    input: Any
+    context: str = ""
+    expected: Any = None
+    criteria: Any = None
+    tools: Any = None
+    label: str | None = None
+    group: str | None = None
+    cluster: str | None = None
+    suspended: str | None = None
+    """The reason."""
+    vars: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    """Its other keys, in snake_case."""
+    checks: tuple[Mapping[str, Any], ...] = ()
+    place: str = ""
+
+    def fields(self) -> dict[str, Any]:
+        """What a prompt may use. Expected answers are not among it."""
+        return {**self.vars, "input": self.input, "context": self.context}
+
+    def refuse(self, problem: str) -> NoReturn:
+        raise DiglineError(f"{self.place}: {problem}")
+
+
+def generated_id(input: Any, context: str) -> str:
+    """The same for the same question, wherever it stands and whichever format holds it."""
+    question = input if isinstance(input, dict | list) else _trimmed(as_text(input))
+    return content_id(question, _trimmed(context))
+
+
+def _trimmed(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def context_text(context: Any) -> str:
+    """A list of passages becomes one text."""
+    return "\n\n".join(map(as_text, context)) if isinstance(context, list) else as_text(context)
+
+
+def build_cases(records: Iterable[tuple[str, Any]]) -> list[Case]:
+    """Cases from `(place, record)` pairs. Records that ask the same thing become one case."""
+    found = [_case(record, place) for place, record in records]
+    variants: dict[str, set[str]] = {}
+    for case, _ in found:
+        if case.vars:
+            variants.setdefault(case.id, set()).add(digest(case.vars))
+    cases: dict[str, Case] = {}
+    for case, named in found:
+        if not named and len(variants.get(case.id, ())) > 1:
+            case.id = content_id(case.input, case.context, case.vars)  # a prompt may use these
+        first = cases.setdefault(case.id, case)
+        if first is not case:
+            if named:
+                case.refuse(f"its id is that of {first.place}. Give each case its own.")
+            _merge(first, case)
+    return list(cases.values())
+
+
+def _case(record: Any, place: str) -> tuple[Case, bool]:
+    if not isinstance(record, Mapping):
+        raise DiglineError(f"{place}: a case must be an object with an `input`.")
+    given = {_key(key): value for key, value in record.items() if value is not None}
+    if len(given) < sum(value is not None for value in record.values()):
+        raise DiglineError(f"{place}: two keys differ only in letter case. Remove one.")
+    if "input" not in given:
+        raise DiglineError(f"{place}: `input` is missing. Give the case what the system is asked.")
+    input, context = given.pop("input"), context_text(given.pop("context", None))
+    own_id = _name(given.pop("id", None)) or _name(given.pop("case_id", None))
+    label, group, cluster = (_name(given.pop(key, None)) for key in _NAMES)
+    case = Case(
+        id=own_id or generated_id(input, context),
+        input=input,
+        context=context,
+        expected=given.pop("expected", None),
+        criteria=given.pop("criteria", None),
+        tools=given.pop("tools", None),
+        label=label and class_name(label),
+        group=group,
+        cluster=cluster,
+        place=place,
+    )
+    if given:
+        case.suspended = _suspension(case, given.pop("suspended", None))
+        case.checks = (*_typed(case, given.pop("type", None)), *_own(case, given.pop("checks", ())))
+        case.vars = given
+    return case, bool(own_id)
+
+
+@lru_cache(1024)
+def _key(key: object) -> str:
+    return column_key(str(key))
+
+
+def _name(value: Any) -> str | None:
+    return None if value is None else as_text(value).strip() or None
+
+
+def _suspension(case: Case, value: Any) -> str | None:
+    reason = _name(value)
+    if reason is None or reason.lower() in ("false", "no", "0", "falso"):
+        return None
+    if reason.lower() in ("true", "yes", "1", "x", "vero", "sì", "si"):
+        case.refuse("a suspension needs its reason. Write the reason as the value of `suspended`.")
+    return reason
+
+
+def _typed(case: Case, given: Any) -> list[dict[str, Any]]:
+    if (name := _name(given)) is None:
+        return []
+    known = _TYPES.get(name.lower().replace("_", "-").replace(" ", "-"))
+    if known is None:
+        case.refuse("`type` must be deterministic or llm-judge. Other checks go in `checks`.")
+    kind, key = known
+    if getattr(case, key) is None:
+        case.refuse(f"this `type` needs `{key}`. Fill it in.")
+    return [{"type": kind, "value": getattr(case, key)}]
+
+
+def _own(case: Case, given: Any) -> list[Mapping[str, Any]]:
+    listed = parsed(given) if given != "" else []
+    listed = [listed] if isinstance(listed, Mapping) else listed
+    if not isinstance(listed, list | tuple) or not all(isinstance(c, Mapping) for c in listed):
+        case.refuse('`checks` must be a list of objects, such as [{"type": "json"}].')
+    return list(listed)
+
+
+def _merge(first: Case, other: Case) -> None:
+    for key in (*_NAMES, "suspended", "expected", "criteria", "tools"):
+        mine, theirs = getattr(first, key), getattr(other, key)
+        if mine is None:
+            setattr(first, key, theirs)
+        elif theirs not in (None, mine):
+            if key != "criteria" or not (first.checks and other.checks):
+                other.refuse(
+                    f"it has the input and context of {first.place}, and another `{key}`. "
+                    "Remove one, or give each an `id`."
+                )
+            first.criteria = min(mine, theirs, key=as_text)
+    # Sorted, so that which check is `rubric` and which `rubric-2` survives reordering.
+    distinct = {digest(each): each for each in (*first.checks, *other.checks)}
+    first.checks = tuple(distinct[key] for key in sorted(distinct))
+    first.vars = first.vars or other.vars

@@ -1,0 +1,59 @@
+"""What every kind of check takes and gives."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from digline.clients.suite_plan import CheckSpec
+from digline.suites.cases import Case
+from digline.suites.reply import Reply
+from digline.suites.values import MISSING, as_text, at_path
+
+
+class Check(CheckSpec):
+    """A check together with its value: the text, pattern, schema, rubric or function it uses."""
+
+    value: Any = None
+
+
+class Score(NamedTuple):
+    value: float
+    """NaN where the reply could not be judged; `reason` is then the error."""
+    reason: str | None = None
+    predicted: str | None = None
+
+
+Scorer = Callable[[Case, Reply], Score]
+PASSED = Score(1.0)
+
+
+class Failed(Exception):
+    """The reply fails the check, for this reason."""
+
+
+class Unusable(Exception):
+    """A check cannot be built. The message says what it needs, and quotes no value."""
+
+
+def verdict(fault: str | None) -> Score:
+    return Score(0.0, fault) if fault else PASSED
+
+
+def unjudged(error: str) -> Score:
+    return Score(math.nan, error)
+
+
+def json_of(reply: Reply, field: str | None) -> Any:
+    """The output as JSON, or one field of it."""
+    if reply.json is MISSING:
+        raise Failed("The output is not JSON.")
+    if field is None:
+        return reply.json
+    if (part := at_path(reply.json, field)) is MISSING:
+        raise Failed(f"The output has no field `{field}`.")
+    return part
+
+
+def text_of(reply: Reply, field: str | None) -> str:
+    """The output, or one field of it as text."""
+    return reply.output if field is None else as_text(json_of(reply, field))

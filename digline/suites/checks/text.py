@@ -1,0 +1,132 @@
+"""Checks on the output as text."""
+
+import math
+import re
+from collections.abc import Callable
+
+from digline.readers.names import class_name
+from digline.suites.cases import Case
+from digline.suites.checks.base import (
+    Check,
+    Score,
+    Scorer,
+    Unusable,
+    text_of,
+    unjudged,
+    verdict,
+)
+from digline.suites.personal_data import find_personal_data
+from digline.suites.reply import Reply
+from digline.suites.values import MISSING, as_text, parsed, same_json
+
+_LONGEST_CLASS = 40
+
+
+def _folding(check: Check) -> Callable[[str], str]:
+    return str.casefold if check.ignore_case else str
+
+
+def equals(check: Check) -> Scorer:
+    fold = _folding(check)
+    expected = fold(as_text(check.value).replace("\r\n", "\n").strip())
+
+    def score(case: Case, reply: Reply) -> Score:
+        output = text_of(reply, check.field).replace("\r\n", "\n")
+        same = fold(output.strip()) == expected
+        if not same and not isinstance(check.value, str):
+            same = same_json(parsed(output), check.value)
+        return verdict(None if same else "The output differs from the expected one.")
+
+    return score
+
+
+def _search(check: Check, *, wanted: bool, complaint: str) -> Scorer:
+    fold = _folding(check)
+    values = check.value if isinstance(check.value, list | tuple) else [check.value]
+    needles = [fold(as_text(each)) for each in values]
+    if not needles or not all(needles):
+        raise Unusable("its value must be a text or a list of texts, none of them empty")
+
+    def score(case: Case, reply: Reply) -> Score:
+        output = fold(text_of(reply, check.field))
+        wrong = [needle for needle in needles if (needle in output) != wanted]
+        return verdict(f"{complaint}: {', '.join(map(repr, wrong))}." if wrong else None)
+
+    return score
+
+
+def contains(check: Check) -> Scorer:
+    return _search(check, wanted=True, complaint="The output lacks")
+
+
+def not_contains(check: Check) -> Scorer:
+    return _search(check, wanted=False, complaint="The output contains")
+
+
+def regex(check: Check) -> Scorer:
+    try:
+        pattern = re.compile(as_text(check.value), re.IGNORECASE if check.ignore_case else 0)
+    except (re.error, OverflowError, RecursionError):
+        raise Unusable("its value must be a valid regular expression") from None
+    return lambda case, reply: verdict(
+        None if pattern.search(text_of(reply, check.field)) else "The pattern does not match."
+    )
+
+
+def length(check: Check) -> Scorer:
+    low, high = check.min or 0, math.inf if check.max is None else check.max
+    if (check.min is None and check.max is None) or low > high:
+        raise Unusable("it needs `min`, `max` or both, in characters and in that order")
+
+    def score(case: Case, reply: Reply) -> Score:
+        size = len(text_of(reply, check.field).strip())
+        return verdict(None if low <= size <= high else f"The output has {size:,} characters.")
+
+    return score
+
+
+def similarity(check: Check) -> Scorer:
+    from rapidfuzz.distance.Levenshtein import normalized_similarity
+
+    fold = _folding(check)
+    expected = fold(as_text(check.value).strip())
+    return lambda case, reply: Score(
+        normalized_similarity(fold(text_of(reply, check.field).strip()), expected)
+    )
+
+
+def label(check: Check) -> Scorer:
+    def score(case: Case, reply: Reply) -> Score:
+        said = class_name(text_of(reply, check.field))
+        predicted = said if said == case.label else class_name(said.strip("\"'`*.! "))
+        if predicted != case.label and not 0 < len(predicted) <= _LONGEST_CLASS:
+            predicted = "(no class)"
+        return Score(float(predicted == case.label), predicted=predicted)
+
+    return score
+
+
+def no_personal_data(check: Check) -> Scorer:
+    def score(case: Case, reply: Reply) -> Score:
+        text = text_of(reply, check.field)
+        if check.field is None and reply.json is not MISSING:
+            text = as_text(reply.json).replace("\\n", "\n")  # escapes would hide an address
+        kinds = dict.fromkeys(found.kind for found in find_personal_data(text))
+        return verdict(f"The output holds personal data: {', '.join(kinds)}." if kinds else None)
+
+    return score
+
+
+def budget(check: Check) -> Scorer:
+    """For both `cost` and `latency`."""
+    most, what = check.max, str(check.type)
+    if most is None:
+        raise Unusable("it needs `max`")
+
+    def score(case: Case, reply: Reply) -> Score:
+        spent = getattr(reply, what)
+        if spent is None:
+            return unjudged(f"the {what} of the call is not known")
+        return verdict(None if spent <= most else f"The {what} was {spent:.4g}, above {most:g}.")
+
+    return score

@@ -1,0 +1,117 @@
+"""A program that reads the prompt on stdin and answers on stdout. No shell is involved."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+from digline.clients.folder import KEY_VARIABLE
+from digline.errors import DiglineError
+from digline.suites.endpoints.base import Endpoint, Origin, Request
+from digline.suites.endpoints.spec import EndpointSpec
+from digline.suites.reply import CallFailed, Reply
+
+# Other files that a command names may be its logs, which change while it stays the same.
+_SCRIPTS = {".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".php", ".ps1", ".bat", ".cmd"}
+_STDERR_KEPT = 2000
+
+
+class Command(Endpoint):
+    def __init__(self, spec: EndpointSpec, origin: Origin) -> None:
+        super().__init__(spec, origin)
+        self.directory = (origin.folder / spec.directory).resolve()
+        self.words = _words(spec.command or "", origin.place)
+        first = self.words[0]
+        program = shutil.which(first if PurePath(first).name == first else self.directory / first)
+        if program is None or not self.directory.is_dir():
+            raise DiglineError(
+                f"{origin.place}: the command's program, or the directory that it runs in, was "
+                "not found. Check its first word. It runs without a shell, so pipes and "
+                "variables need a script."
+            )
+        self.program = str(Path(program).absolute())
+        self.environment = {"PYTHONIOENCODING": "utf-8", **os.environ}
+        self.environment.pop(KEY_VARIABLE, None)
+        self.running: set[subprocess.Popen[bytes]] = set()
+
+    def ask(self, request: Request) -> Reply:
+        try:
+            process = subprocess.Popen(
+                [self.program, *self.words[1:]],
+                cwd=self.directory,
+                env=self.environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # so that a time-out ends its children too
+            )
+        except OSError as error:
+            raise CallFailed("could not be started", error.strerror) from None
+        with process:
+            self.running.add(process)
+            try:
+                out, err = process.communicate(request.text.encode(), self.timeout)
+            except subprocess.TimeoutExpired:
+                _end(process)
+                raise CallFailed("timed out") from None
+            finally:
+                self.running.discard(process)
+        if process.returncode:
+            detail = err[-_STDERR_KEPT:].decode(errors="replace").strip()
+            raise CallFailed(f"exit code {process.returncode}", detail)
+        output = out.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").rstrip("\n")
+        return Reply(output, cost=self.cost())
+
+    @contextmanager
+    def connected(self, timeout: float) -> Iterator[None]:
+        try:
+            with super().connected(timeout):
+                yield
+        finally:
+            for process in list(self.running):
+                _end(process)
+
+    def address(self) -> dict[str, Any]:
+        words = [PurePath(word).name if self._is_file(word) else word for word in self.words]
+        return {"command": shlex.join(words)}
+
+    def home(self) -> Path:
+        return self.directory
+
+    def code(self) -> Any:
+        scripts = [word for word in self.words if PurePath(word).suffix in _SCRIPTS]
+        found = [self.directory / word for word in scripts if self._is_file(word)]
+        return [path.read_bytes().splitlines() for path in found]
+
+    def _is_file(self, word: str) -> bool:
+        return os.path.isfile(self.directory / word)  # noqa: PTH113 (Path raises on long words)
+
+
+def _words(command: str | list[str], place: str) -> list[str]:
+    words = command
+    if isinstance(words, str):
+        splitter = shlex.shlex(words, posix=True)
+        splitter.whitespace_split, splitter.commenters = True, ""
+        if sys.platform == "win32":
+            splitter.escape = ""  # a backslash there is part of a path
+        try:
+            words = list(splitter)
+        except ValueError:
+            raise DiglineError(f"{place}: the command has an unclosed quote. Close it.") from None
+    if not words or any("\0" in word for word in words):
+        raise DiglineError(f"{place}: the command is empty or unreadable. Name a program.")
+    return words
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

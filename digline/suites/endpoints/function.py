@@ -1,0 +1,65 @@
+"""A Python function, sync or async."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from digline.errors import DiglineError
+from digline.readers.names import digest
+from digline.suites.endpoints.base import Endpoint, Origin, Request
+from digline.suites.endpoints.spec import EndpointSpec
+from digline.suites.reply import CallFailed, Reply
+from digline.suites.user_code import import_object, parameters_of, settled, source_of
+from digline.suites.values import as_text, storable, to_json
+
+
+class Function(Endpoint):
+    """Gets the prompt; or the bare input, if it also has a parameter called `context`."""
+
+    def __init__(self, spec: EndpointSpec, origin: Origin) -> None:
+        super().__init__(spec, origin)
+        given = spec.function
+        place = f"{origin.place}, function"
+        found = import_object(given, origin.folder, place) if isinstance(given, str) else given
+        if not callable(found):
+            raise DiglineError(f"{place}: that is not a function. Name one that takes the prompt.")
+        self.function = found
+        self.file = Path(getattr(inspect.getmodule(found), "__file__", None) or "")
+        self.takes_context = "context" in [each.name for each in parameters_of(found)[1:]]
+
+    def ask(self, request: Request) -> Reply:
+        fields = request.fields
+        whole = self.template is not None or (fields["context"] and not self.takes_context)
+        apart = {"context": fields["context"]} if self.takes_context else {}
+        try:
+            result = self.function(request.text if whole else fields["input"], **apart)
+            result = settled(result, self.timeout)
+            if not isinstance(result, Reply):
+                return Reply(_output(result), cost=self.cost())
+            cost = self.cost() if result.cost is None else float(result.cost)
+            return Reply(_output(result.output), list(result.tool_calls), cost)
+        except TimeoutError as error:
+            raise CallFailed("timed out", error) from None
+        except (Exception, SystemExit) as error:
+            raise CallFailed(f"raised {type(error).__name__}", error) from None
+
+    def address(self) -> dict[str, Any]:
+        return {"function": getattr(self.function, "__name__", type(self.function).__name__)}
+
+    def code(self) -> Any:
+        return source_of(self.function)
+
+    def version(self) -> str:
+        return digest([super().version(), self.file.is_file() and self.file.read_bytes()])
+
+    def home(self) -> Path:
+        return self.file.parent if self.file.is_file() else super().home()
+
+
+def _output(result: Any) -> str:
+    plain = (
+        result is None
+        or isinstance(result, str | dict | list | int | float)
+        or hasattr(result, "tolist")
+    )
+    return storable(as_text(result)) if plain else to_json(result).decode()

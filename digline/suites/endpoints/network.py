@@ -1,0 +1,141 @@
+"""What our HTTP clients share: the perimeter, and the reading of failures."""
+
+import ipaddress
+import math
+import os
+import re
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from digline.errors import DiglineError
+from digline.runs.credentials import plain_address
+from digline.suites.endpoints.base import Endpoint, Origin
+from digline.suites.endpoints.spec import EndpointSpec
+from digline.suites.reply import CallFailed
+
+_DETAIL_KEPT = 500
+
+
+class OutsidePerimeter(DiglineError):
+    """Payload was about to go to a host that may not see it."""
+
+
+class Remote(Endpoint):
+    """An endpoint whose every request, redirects included, is checked before it is sent."""
+
+    def __init__(self, spec: EndpointSpec, origin: Origin, address: str) -> None:
+        super().__init__(spec, origin)
+        self.url = _parse(address, origin.place)
+        self._admit(self.url)
+        self.secrets: list[str] = []
+        self.headers = {name: self._expanded(value) for name, value in spec.headers.items()}
+        self.http: Any = None
+
+    def address(self) -> dict[str, Any]:
+        # A local server is the same one on whichever port it was started.
+        url = self.url.copy_with(port=None) if is_loopback(self.url.host) else self.url
+        return {"url": plain_address(str(url))}
+
+    def client_class(self) -> Any:
+        return httpx.Client
+
+    @contextmanager
+    def connected(self, timeout: float) -> Iterator[None]:
+        client = self.client_class()(
+            timeout=timeout,
+            follow_redirects=True,
+            event_hooks={"request": [lambda request: self._admit(request.url)]},
+            verify=httpx.create_ssl_context(),
+            trust_env=False,  # a proxy in the environment sees the payload too
+            proxy=self._listed_proxy(),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+        with super().connected(timeout), client as self.http:
+            yield
+
+    def _admit(self, url: httpx.URL) -> None:
+        if not may_see_payload(url, self.origin.hosts):
+            raise OutsidePerimeter(
+                f"{self.origin.place}: refused to send payload to {url.host}, which is neither "
+                "this machine nor listed. If it may see the data, add it to `hosts` in client.toml."
+            )
+
+    def _listed_proxy(self) -> str | None:
+        proxy = urllib.request.getproxies().get(self.url.scheme)
+        if not proxy or is_loopback(self.url.host) or urllib.request.proxy_bypass(self.url.host):
+            return None
+        url = _parse(proxy if "://" in proxy else f"http://{proxy}", "The proxy variable")
+        return str(url) if _is_listed(url, self.origin.hosts) else None
+
+    def secret(self, variable: str) -> str:
+        value = os.environ.get(variable, "").strip()
+        if not value:
+            # A key pasted where its variable's name belongs must not be printed.
+            named = variable if re.fullmatch(r"[A-Z][A-Z_]*\d?", variable) else "that it names"
+            raise DiglineError(f"{self.origin.place}: set the environment variable {named}.")
+        self.secrets.append(value)
+        return value
+
+    def _expanded(self, header: str) -> str:
+        value = re.sub(r"\$\{(\w+)\}", lambda found: self.secret(found[1]), header)
+        if not (value.isascii() and value.isprintable()):
+            raise DiglineError(f"{self.origin.place}: a header must be one line of ASCII text.")
+        return value
+
+    def refused(self, response: Any) -> CallFailed:
+        """The failure that an error status stands for."""
+        status, detail = response.status_code, response.text
+        for secret in self.secrets:  # some servers quote the key that they reject
+            detail = detail.replace(secret, "...")
+        return CallFailed(
+            f"HTTP {status}",
+            detail[:_DETAIL_KEPT],
+            transient=status in (408, 409, 429) or status >= 500,
+            wait=retry_after(response.headers),
+        )
+
+
+def _parse(address: str, place: str) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise DiglineError(f"{place}: the address must be http:// or https://, then a host.")
+    return url
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def may_see_payload(url: httpx.URL, hosts: tuple[str, ...]) -> bool:
+    return is_loopback(url.host) or _is_listed(url, hosts)
+
+
+def _is_listed(url: httpx.URL, hosts: tuple[str, ...]) -> bool:
+    port = url.port or {"http": 80, "https": 443}.get(url.scheme)
+    return not {url.host, f"{url.host}:{port}"}.isdisjoint(host.lower() for host in hosts)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a Retry-After header asks for, given as a number or as a date."""
+    text = headers.get("retry-after", "")
+    try:
+        seconds = float(text)
+    except ValueError:
+        try:
+            when = parsedate_to_datetime(text)
+        except ValueError:
+            return None
+        seconds = (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    return None if math.isnan(seconds) else max(seconds, 0)

@@ -1,0 +1,115 @@
+"""One run of a suite, from its definition to its Run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from digline.analysis.comparison import Comparison, confirmation_plan
+from digline.clients.suite_plan import RunPlan
+from digline.errors import DiglineError
+from digline.runs.header import Header
+from digline.runs.run import Run
+from digline.suites.binding import Checklist, Task
+from digline.suites.checks.judged import Question
+from digline.suites.confirmation import confirm
+from digline.suites.definition import Definition
+from digline.suites.endpoints.base import Endpoint
+from digline.suites.evaluation import Evaluation
+from digline.suites.pool import Pool
+from digline.suites.revision import revision_of
+from digline.suites.stored_outputs import stored_outputs
+
+Compare = Callable[[Run], Comparison]
+
+
+class Calls(NamedTuple):
+    """How many calls are planned. Retries and confirmation come on top."""
+
+    cases: int
+    target: int
+    judge: int
+
+    def __str__(self) -> str:
+        judge = f" and {self.judge:,} to the judge" if self.judge else ""
+        return f"Cases: {self.cases:,}. Calls: {self.target:,} to the target{judge}."
+
+
+class Execution:
+    """Reads the cases and refuses whatever cannot work, before any call is paid for."""
+
+    def __init__(self, definition: Definition, announce: Callable[[Calls], object] | None) -> None:
+        self.definition, self.announce = definition, announce
+        self.cases = definition.read_cases()
+        self.checks = Checklist(definition.checks)
+        self.tasks = self.checks.tasks(self.cases)
+        self.judge = definition.open_judge() if self.checks.needs_judge() else None
+        self.suspended = {case.id: case.suspended for case in self.cases if case.suspended}
+
+    def calls(self, plan: RunPlan, models: int = 1) -> Calls:
+        passes = plan.samples * models
+        judged = _questions(self.tasks) * passes * plan.judge_samples
+        return Calls(len(self.tasks), len(self.tasks) * passes, judged)
+
+    def approve(self, calls: Calls, plan: RunPlan) -> None:
+        if plan.max_calls is not None and calls.target + calls.judge > plan.max_calls:
+            raise DiglineError(
+                f"{calls} That is more than max_calls, {plan.max_calls:,}, so none was made. "
+                "Raise it, or take fewer samples."
+            )
+        if self.announce:
+            self.announce(calls)
+
+    def sample(self, pool: Pool, target: Endpoint, compare: Compare | None = None) -> Run:
+        """Ask the target afresh. With `compare`, a single sample's failures are confirmed."""
+        revision = revision_of(target.home())
+        target.revision = revision.content
+        header = self.definition.header(self.checks, target, self.judge)
+        header = replace(header, commit=revision.commit, dirty=revision.dirty)
+        evaluation = self._evaluation(pool)
+        evaluation.add(evaluation.ask(target, self.tasks, range(pool.plan.samples)))
+        run = evaluation.run(header, self.suspended)
+        if compare is None or not pool.plan.confirm or pool.plan.samples > 1:
+            return run
+        first = compare(run)
+        doubted, most = confirmation_plan(first.reference, first.candidate)
+        # Confirmations take half of alpha. A loss that is plain even so needs none.
+        if doubted.empty or (first.outcome == "worse" and first.p_value <= first.rules.alpha / 2):
+            return run
+        frozen = Header(rules=header.rules.overlaid(first.rules))
+        confirm(evaluation, target, self.tasks, doubted, most, frozen)
+        return evaluation.run(header, self.suspended)
+
+    def rejudge(self, pool: Pool, old: Run) -> Run:
+        """The old run's outputs under today's checks. It keeps the time, as it is no new sample."""
+        outputs = stored_outputs(old, self.tasks)
+        judged = _questions([each.task for each in outputs if not each.reply.error])
+        cases = len({each.task.case.id for each in outputs})
+        self.approve(Calls(cases, 0, judged * pool.plan.judge_samples), pool.plan)
+        evaluation = self._evaluation(pool)
+        evaluation.add(outputs)
+        then, now = old.header, self.definition.header(self.checks, None, self.judge)
+        settings = {
+            key: each for key, each in then.settings.items() if not key.startswith("judge.")
+        }
+        prompts = {k: p for k, p in then.prompts.items() if not k.startswith(("judge", "criteria"))}
+        header = replace(
+            now,
+            kind=then.kind,
+            time=then.time,
+            commit=then.commit,
+            dirty=then.dirty,
+            model=then.model,
+            settings={**settings, **now.settings},
+            prompts={**prompts, **now.prompts},
+            note=f"The outputs of {then.id or 'an earlier run'}, judged again.",
+        )
+        return evaluation.run(header, self.suspended)
+
+    def _evaluation(self, pool: Pool) -> Evaluation:
+        evaluation = Evaluation(pool, self.judge)
+        evaluation.keep_cases(self.cases)
+        return evaluation
+
+
+def _questions(tasks: Sequence[Task]) -> int:
+    return sum(isinstance(check.scorer, Question) for task in tasks for check in task.checks)

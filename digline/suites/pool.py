@@ -1,0 +1,170 @@
+"""Many calls at once: bounded, timed, retried, capped and journalled."""
+
+import random
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from digline.clients.suite_plan import RunPlan
+from digline.display.progress import progress
+from digline.readers.names import digest
+from digline.suites.endpoints.base import Endpoint, Request
+from digline.suites.journal import Journal
+from digline.suites.reply import CallFailed, Reply
+from digline.suites.spending import Spending
+
+FIRST_WAIT = 0.5  # seconds before a retry; it doubles each time
+LONGEST_WAIT = 300.0  # a server that asks for more is given up on
+_GRACE = 0.5  # lets an endpoint notice its own time-out, and so be retried
+_TICK = 0.1
+
+
+class Pool:
+    """Makes the calls of one run."""
+
+    def __init__(self, plan: RunPlan, journal: Journal) -> None:
+        self.plan, self.journal = plan, journal
+        self.spending = Spending(plan.max_calls, plan.max_cost)
+        self.scope = ""
+        """Keeps apart, in the journal, the equal calls that a matrix makes for each model."""
+
+    def ask(self, role: str, endpoint: Endpoint, requests: Sequence[Request]) -> list[Reply]:
+        """One reply for each request, in order. A call that failed gives one with an `error`."""
+        version = digest([role, self.scope, endpoint.version()])
+        keys = [digest([version, each.name, each.text]) for each in requests]
+        replies = [self.journal.get(key) for key in keys]
+        earlier = [reply for reply in replies if reply]
+        for reply in earlier:
+            self.spending.count(role, reply.cost)
+        if earlier:
+            print(f"Resuming: {len(earlier):,} calls to the {role} were finished.", file=sys.stderr)
+        if len(earlier) < len(requests):
+            with endpoint.connected(self.plan.timeout):
+                _Batch(self, role, endpoint, requests, keys, replies).finish()
+        return [reply for reply in replies if reply]
+
+
+class _Batch:
+    """Worker threads fill `replies`, while the calling thread watches the clock.
+
+    Threads, because handing each call to and from an event loop costs more than a fast call.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        role: str,
+        endpoint: Endpoint,
+        requests: Sequence[Request],
+        keys: Sequence[str],
+        replies: list[Reply | None],
+    ) -> None:
+        self.plan, self.journal, self.spending = pool.plan, pool.journal, pool.spending
+        self.role, self.endpoint = role, endpoint
+        self.requests, self.keys, self.replies = requests, keys, replies
+        self.waiting = deque(at for at, reply in enumerate(replies) if reply is None)
+        self.left = len(self.waiting)
+        self.workers = min(self.plan.concurrency, self.left)
+        self.started: dict[int, float] = {}
+        self.lock = threading.Lock()
+        self.stop, self.done = threading.Event(), threading.Event()
+        self.fault: BaseException | None = None
+
+    def finish(self) -> None:
+        try:
+            for _ in range(self.workers):
+                self._hire()
+            with progress(f"Asking the {self.role}", total=self.left, unit="call") as bar:
+                shown = self.left
+                while not self.done.wait(_TICK):
+                    self._abandon_overdue()
+                    bar.update(shown - (shown := self.left))
+        finally:
+            with self.lock:
+                self.stop.set()
+                for at in list(self.started):
+                    self._give_up(at)
+        if self.fault:
+            raise self.fault
+
+    def _hire(self) -> None:
+        threading.Thread(target=self._work, name="digline-call", daemon=True).start()
+
+    def _work(self) -> None:
+        try:
+            while (at := self._next()) is not None:
+                if not self._answer(at):
+                    return  # another worker has taken this one's place
+        except BaseException as fault:
+            self.fault = self.fault or fault
+            self.stop.set()
+        with self.lock:
+            self.workers -= 1
+            if not self.workers:
+                self.done.set()
+
+    def _next(self) -> int | None:
+        with self.lock:
+            return self.waiting.popleft() if self.waiting and not self.stop.is_set() else None
+
+    def _answer(self, at: int) -> bool:
+        """Make one call, with its retries. False if it was abandoned meanwhile."""
+        for attempt in range(self.plan.retries + 1):
+            self.spending.admit(self.role)
+            with self.lock:
+                self.started[at] = time.perf_counter()
+                if self.stop.is_set():
+                    self._give_up(at)
+                    break
+            try:
+                reply, wait = self._attempt(at, attempt)
+            except BaseException:
+                with self.lock:
+                    self._give_up(at)
+                raise
+            with self.lock:
+                if self.started.pop(at, None) is None:
+                    return False
+                self.spending.close(self.role, reply.cost, answered=not reply.error)
+                if wait is None or attempt == self.plan.retries:
+                    self._record(at, reply)
+                    break
+            if self.stop.wait(wait):
+                break
+        return True
+
+    def _attempt(self, at: int, attempt: int) -> tuple[Reply, float | None]:
+        """The reply, and how long to wait if another attempt is worth it."""
+        start = time.perf_counter()
+        try:
+            reply = self.endpoint.ask(self.requests[at])
+        except CallFailed as failed:
+            wait = min(FIRST_WAIT * 2**attempt, 30) * random.uniform(0.75, 1)
+            wait = wait if failed.wait is None else failed.wait
+            again = failed.transient and wait <= LONGEST_WAIT
+            return Reply(cost=failed.cost, error=str(failed)), wait if again else None
+        reply.latency = time.perf_counter() - start
+        if reply.latency > self.plan.timeout:
+            return Reply(cost=reply.cost, error="timed out"), None
+        return reply, None
+
+    def _record(self, at: int, reply: Reply) -> None:
+        self.replies[at] = reply
+        self.left -= 1
+        if not reply.error:
+            self.journal.put(self.keys[at], reply)
+
+    def _give_up(self, at: int) -> None:
+        if self.started.pop(at, None) is not None:
+            self.spending.close(self.role, None, answered=False)
+
+    def _abandon_overdue(self) -> None:
+        # Python cannot stop a function that hangs, so its thread is left behind.
+        overdue = time.perf_counter() - self.plan.timeout - _GRACE
+        with self.lock:
+            for at in [at for at, since in self.started.items() if since < overdue]:
+                self._give_up(at)
+                self._record(at, Reply(error="timed out"))
+                self._hire()

@@ -1,0 +1,46 @@
+"""The replies in a finished run, to be judged again."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from digline.errors import DiglineError
+from digline.runs.run import Run
+from digline.suites.binding import Task
+from digline.suites.evaluation import Output
+from digline.suites.reply import Reply
+from digline.suites.values import as_text, parsed
+
+
+def stored_outputs(run: Run, tasks: Sequence[Task]) -> list[Output]:
+    """Each sample that `run` holds of these tasks. Confirmation samples are left out."""
+    payload = run.payload
+    texts = {
+        (case, -1 if pd.isna(sample) else sample, field): text
+        for case, sample, field, text in payload.loc[
+            payload["check"].isna(), ["case_id", "sample", "field", "text"]
+        ].itertuples(index=False)
+    }
+    by_id = {task.case.id: task for task in tasks}
+    calls = run.counted().drop_duplicates(["case_id", "sample"])
+    outputs = []
+    for case, sample, *spent in calls[["case_id", "sample", "cost", "latency"]].to_numpy():
+        if (task := by_id.get(case)) is None:
+            continue
+        for field in ("input", "context"):
+            now = as_text(getattr(task.case, field))
+            if texts.get((case, -1, field), now).split() != now.split():
+                task.case.refuse(f"its {field} has changed since that run. Run the suite instead.")
+        output = texts.get((case, sample, "output"), texts.get((case, -1, "output")))
+        error = texts.get((case, sample, "error"))
+        cost, latency = (None if pd.isna(each) else each for each in spent)
+        tools = parsed(texts.get((case, sample, "tool_calls"), "[]"))
+        reply = Reply(output or "", tools, cost, latency=latency)
+        reply.error = (error or "no output is stored") if output is None else None
+        outputs.append(Output(task, sample, reply))
+    if all(output.reply.error for output in outputs):
+        raise DiglineError(
+            "That run holds no output for any of these cases. Outputs are payload, so they are "
+            "only where the run was made. Run the suite instead."
+        )
+    return outputs

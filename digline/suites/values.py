@@ -1,0 +1,63 @@
+"""JSON values as text and by path."""
+
+from typing import Any
+
+import pydantic_core
+
+from digline.readers import documents
+
+MISSING: Any = object()
+
+
+def to_json(value: Any) -> bytes:
+    """Anything as JSON, pydantic models and dataclasses too."""
+    return pydantic_core.to_json(value, fallback=str, inf_nan_mode="null")
+
+
+def as_text(value: Any) -> str:
+    """A value as a table's cell would show it; nothing is the empty text."""
+    return value if isinstance(value, str) else documents.as_text(value) or ""
+
+
+def storable(text: str) -> str:
+    """`text` without lone surrogates, which no file can hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def parsed(value: Any) -> Any:
+    """The JSON in a text, MISSING where it holds none, and any other value as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return pydantic_core.from_json(value, allow_inf_nan=False)
+    except ValueError:
+        return MISSING
+
+
+def at_path(value: Any, path: str) -> Any:
+    """The part of a JSON value at a dotted path, or MISSING.
+
+    Examples
+    --------
+    >>> at_path({"choices": [{"text": "yes"}]}, "choices.0.text")
+    'yes'
+    """
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    for step in path.split("."):
+        if isinstance(value, dict) and step in value:
+            value = value[step]
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return MISSING
+    return value
+
+
+def same_json(one: Any, other: Any) -> bool:
+    """Equality as JSON means it: 1 is 1.0, and is not true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same_json(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same_json, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)

@@ -1,0 +1,15 @@
+# Invented questions for an invented reporting service.
+- {group: totals, input: Total sales in 2025}
+- {group: totals, input: Total refunds in 2025}
+- {group: totals, input: Total orders in 2024}
+- {group: totals, input: Total sales in 2024}
+- {group: filtered, input: Sales in 2025 for Lombardy}
+- {group: filtered, input: Refunds in 2025 for Sicily}
+- {group: filtered, input: Orders in 2024 for Tuscany}
+- {group: filtered, input: Sales in 2024 for Veneto}
+- {group: vague, input: Recent sales}
+- {group: vague, input: How are refunds going?}
+- {group: vague, input: Orders lately}
+- {group: comparisons, input: Sales in 2025 against 2024}
+- {group: comparisons, input: Refunds in 2025 against 2023}
+- {group: comparisons, input: Orders in 2024 against 2023}

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import digline as dl
+from digline.suites import capture
+from digline.widgets.drafts import DraftReview
+
+LOG = [
+    {"id": "APP-1", "request": "Where is it?", "response": "It ships today."},
+    {"id": "APP-2", "request": "Mail anna@example.com", "response": "Which one do you mean?"},
+    {"id": "APP-3", "request": "mail  luca@example.com", "response": "Which one do you mean?"},
+    {"id": "APP-4", "request": "Where is it?", "response": "It ships today."},
+    {"id": "APP-5", "request": "My <b>card</b>?", "response": "It is 4111 1111 1111 1111."},
+    {"id": "APP-6", "request": "Known case", "response": "I cannot help with that."},
+    {"id": "APP-7", "request": "Lost", "response": None},
+]
+
+
+@pytest.fixture
+def suite(client):
+    client.suite_path("s").parent.mkdir()
+    client.suite_path("s").write_text(
+        '[checks.answered]\ntype = "no_question_or_refusal"\n'
+        '[checks.discreet]\ntype = "no_personal_data"\n[checks.close]\ntype = "similarity"\n'
+    )
+    Path("log.jsonl").write_text("\n".join(map(json.dumps, LOG)))
+    pd.DataFrame(LOG).to_csv("log.csv", index=False)
+    cases = [{"input": "Known case", "expected": "x"}]
+    return dl.Suite.load(client, "s", cases=cases, target=str, judge=lambda _: "Ask bo@example.com")
+
+
+@pytest.mark.parametrize("log", ["log.jsonl", "log.csv"])
+def test_failures_become_rewritten_drafts_without_duplicates(suite, log, client, monkeypatch):
+    monkeypatch.setattr(capture, "BATCH", 3)
+    result = suite.capture(log)
+    assert (result.records, result.failed, result.drafts) == (7, 4, 2)
+    assert (result.run.header.kind, result.run.checks) == ("capture", ["answered", "discreet"])
+    assert result.run.summary()["errors"].tolist() == [1, 1]
+    assert suite.drafts.pending()[["input", "output", "failed"]].to_numpy().tolist() == [
+        ["Mail [email]", "Which one do you mean?", "answered"],
+        ["My <b>card</b>?", "It is [card].", "discreet"],
+    ]
+    assert suite.capture(log).drafts == 0
+    for file in filter(Path.is_file, client.path.rglob("*")):
+        assert b"APP-" not in file.read_bytes()
+        assert b"anna" not in file.read_bytes() or client.private in file.parents
+
+
+def test_only_an_accepted_draft_joins_the_suite(suite, cli, texts):
+    suite.capture("log.jsonl")
+    first, second = suite.drafts.pending().index
+    assert suite.calls().cases == 1
+    listing = cli("drafts", "--suite", "s")
+    assert first in listing and "Mail" not in listing
+    assert "nothing was changed" in cli(
+        "drafts", "accept", first, "draft-x", "--suite", "s", code=2
+    )
+    cli("drafts", "accept", first, "--suite", "s", "--expected", "Sent")
+    cli("drafts", "reject", second, "--suite", "s")
+    run = suite.run()
+    assert texts(run, "input") == ["Known case", "Mail [email]"]
+    assert texts(run, "expected") == ["x", "Sent"]
+    assert suite.capture("log.jsonl").drafts == 0
+
+
+def test_a_paraphrase_is_rewritten_too(suite):
+    suite.capture("log.jsonl", paraphrase=True)
+    assert set(suite.drafts.pending()["input"]) == {"Ask [email]"}
+
+
+def test_the_command_prints_no_payload(suite, cli):
+    output = cli("capture", "log.csv", "--suite", "s")
+    assert "Records: 7" in output and "anna" not in output
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"text": "SECRET"}', "row 2: a record needs"),
+        ('{"input": "a", "output": "b", "cost": "SECRET"}', "row 2: `cost`"),
+        ('{"input": "SECRET', "line 2"),
+    ],
+)
+def test_a_bad_log_stores_nothing(suite, line, message, client):
+    Path("bad.jsonl").write_text(f"{json.dumps(LOG[1])}\n{line}")
+    with pytest.raises(dl.DiglineError, match=message) as caught:
+        suite.capture("bad.jsonl")
+    assert "SECRET" not in str(caught.value)
+    assert suite.drafts.pending().empty and client.runs("s").empty
+
+
+def test_the_widget_accepts_an_edited_draft_and_rejects_another(suite, client, texts):
+    suite.capture("log.jsonl")
+    review = DraftReview(client.path, "s")
+    assert review.value == suite.drafts.pending().index[0]
+    review.texts["input"].value = "Mail me"
+    review.accept.click()
+    assert review.texts["input"].value == "My <b>card</b>?"
+    review.reject.click()
+    assert review.value is None
+    assert texts(suite.run(), "input") == ["Known case", "Mail me"]
+    assert "no suite" in DraftReview(client.path, "other").message.value

@@ -1,0 +1,139 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+import digline as dl
+from digline.suites.case_files import case_records
+from digline.suites.cases import build_cases
+
+COMMON = [
+    {"input": "Qual è il codice?", "type": "deterministic", "expected": "007"},
+    {"input": "Say no", "context": "One\ntwo", "type": "deterministic", "expected": "no"},
+    {"input": "Greet", "type": "llm-judge", "criteria": "Is polite"},
+]
+WRITERS = {
+    "json": lambda path: path.write_text(json.dumps(COMMON)),
+    "wrapped.json": lambda path: path.write_text(json.dumps({"cases": COMMON}), "utf-8-sig"),
+    "jsonl": lambda path: path.write_text("\n".join(map(json.dumps, COMMON))),
+    "yaml": lambda path: path.write_text(yaml.safe_dump(COMMON).replace("'", "")),
+    "csv": lambda path: pd.DataFrame(COMMON).to_csv(path, index=False),
+    "excel.csv": lambda path: (
+        pd.DataFrame(COMMON)
+        .rename(columns=str.title)
+        .to_csv(path, index=False, sep=";", encoding="cp1252", lineterminator="\r\n")
+    ),
+    "xlsx": lambda path: pd.DataFrame(COMMON).to_excel(path, index=False),
+}
+
+
+def read(source):
+    return build_cases(case_records(source))
+
+
+def facts(cases):
+    return [(case.id, case.input, case.context, case.checks) for case in cases]
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_every_format_gives_the_same_cases(form):
+    WRITERS[form](path := Path(f"cases.{form}"))
+    assert facts(read(path)) == facts(read(COMMON))
+
+
+def test_a_dataframe_gives_the_same_cases():
+    assert facts(read(pd.DataFrame(COMMON))) == facts(read(COMMON))
+
+
+def test_ids_survive_reordering_and_depend_on_context():
+    assert [case.id for case in read(COMMON[::-1])] == [case.id for case in read(COMMON)][::-1]
+    assert len(read([{"input": "a"}, {"input": "a", "context": "b"}])) == 2
+
+
+def test_entries_with_one_question_are_one_case_with_all_their_checks():
+    cases = [
+        {"input": "a", "type": "deterministic", "expected": "A"},
+        {"input": "a", "type": "llm-judge", "criteria": "one"},
+        {"input": "a", "type": "llm-judge", "criteria": "two"},
+        {"input": "a", "type": "llm-judge", "criteria": "two"},
+    ]
+
+    def statuses(order):
+        judge = lambda prompt: "PASS" if "Criteria:\none" in prompt else "FAIL"  # noqa: E731
+        run = dl.Suite(order, str.upper, judge=judge).run()
+        return run.verdicts.set_index("check")["status"].to_dict(), run.cases["expectation"][0]
+
+    assert statuses(cases) == statuses(cases[::-1])
+    assert sorted(statuses(cases)[0]) == ["equals", "rubric", "rubric-2"]
+
+
+def test_a_suspended_case_is_recorded_and_not_called(texts):
+    called = []
+    cases = [{"input": "a", "expected": "a"}, {"input": "b", "suspended": "Price list is old"}]
+    run = dl.Suite(cases, lambda text: called.append(text) or text).run()
+    assert called == ["a"]
+    assert run.cases["suspended"].tolist() == [False, True]
+    assert texts(run, "suspension") == ["Price list is old"]
+
+
+def test_labels_alone_make_a_classification():
+    cases = [{"input": said, "label": "Yes", "group": "g"} for said in ("YES.", "yes", "no")]
+    run = dl.Suite(cases, str).run()
+    assert dl.metrics(run, positive="yes").recall.value == pytest.approx(2 / 3)
+    assert set(run.cases["group"]) == {"g"}
+
+
+def test_nested_yaml_values_keep_their_json_types():
+    Path("c.yaml").write_text("- &a {input: 1.10, expected: {n: 1, c: no}}\n- {<<: *a, input: b}")
+    first, second = read("c.yaml")
+    assert (first.input, second.input, second.expected) == ("1.10", "b", {"n": 1, "c": "no"})
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ({"context": "SECRET"}, "`input` is missing"),
+        ({"input": "SECRET"}, "no check applies"),
+        ({"input": "x", "type": "SECRET"}, "`type` must be"),
+        ({"input": "SECRET", "type": "llm-judge"}, "needs `criteria`"),
+        ({"input": "SECRET", "suspended": True}, "needs its reason"),
+        ({"input": "a", "expected": "SECRET"}, "another `expected`"),
+        ({"input": "x", "checks": "SECRET"}, "must be a list"),
+        ({"input": "x", "checks": [{"type": "SECRET"}]}, "type"),
+        ({"input": "x", "checks": [{"type": "json", "SECRET": 1}]}, "only these keys"),
+        ({"input": "x", "checks": [{"type": "json", "name": "SECRET"}]}, "names travel"),
+        ({"input": "x", "checks": [{"type": "regex", "value": "(SECRET"}]}, "regular expression"),
+        ({"input": "x", "checks": [{"type": "python", "value": "os:SECRET"}]}, "needs a function"),
+        ("SECRET", "must be an object"),
+    ],
+)
+def test_a_bad_case_is_named_by_place_and_never_quoted(case, message):
+    Path("cases.json").write_text(json.dumps([{"input": "a", "expected": "a"}, case]))
+    with pytest.raises(dl.DiglineError, match=f"cases.json, case 2.*{message}") as caught:
+        dl.Suite("cases.json", str).run()
+    assert "SECRET" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("- input: SECRET: x: [", "line 1: this is not valid YAML"),
+        ("- {input: a, input: SECRET}", "repeated"),
+        ("[" * 100 + "]" * 100, "deeper"),
+        ("&a [*a]", "aliases"),
+        ("&a {<<: *a}", "earlier mapping"),
+        (
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "aliases",
+        ),
+        ("", "no cases"),
+    ],
+    ids=range(7),
+)
+def test_bad_yaml_is_refused(text, message):
+    Path("cases.yml").write_text(text)
+    with pytest.raises(dl.DiglineError, match=message) as caught:
+        read("cases.yml")
+    assert "SECRET" not in str(caught.value)
