@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from digline.errors import DiglineError
+from digline.readers.names import class_name
 from digline.runs.run import Run
 from digline.runs.tables import decode, encode
 from digline.stats.arrays import divide
 
-_SYNONYMS = ({"yes", "true", "sì", "si", "vero"}, {"no", "false", "falso"})
+_SYNONYMS = ({"yes", "true", "sì", "vero"}, {"no", "false", "falso"})
 
 
 def pick_class(classes: Iterable[str], positive: object) -> str:
@@ -18,24 +19,18 @@ def pick_class(classes: Iterable[str], positive: object) -> str:
     known, wanted = list(classes), str(positive).strip()
     if wanted in known:
         return wanted
-    for name in known:
-        if _same_class(name.casefold(), wanted.casefold()):
-            return name
+    spelt = class_name(positive)
+    alike = next((words for words in _SYNONYMS if spelt in words), {spelt})
+    for spellings in ({spelt}, alike):
+        for name in known:
+            if class_name(name) in spellings:
+                return name
     if len(known) < 2:
         return wanted  # a run of one class may simply have none of the positive one
     raise DiglineError(
         f"`positive` must be one of the run's {len(known)} classes; got {wanted!r}. They are in "
         "run.cases['label']. In a client's folder, declare the class in suite.toml."
     )
-
-
-def _same_class(name: str, wanted: str) -> bool:
-    if name == wanted or any({name, wanted} <= words for words in _SYNONYMS):
-        return True
-    try:
-        return float(name) == float(wanted)
-    except ValueError:
-        return False
 
 
 def predicting_checks(run: Run) -> list[str]:

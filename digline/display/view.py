@@ -28,6 +28,8 @@ class View:
     lines: Sequence[str] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """By caption. Cells are already formatted, the index is not shown, empty tables are skipped."""
+    code: str = ""
+    """Lines whose spacing matters."""
     notes: Sequence[str] = ()
 
     def text(self) -> str:
@@ -35,13 +37,14 @@ class View:
         for caption, table in self.tables.items():
             if len(table):
                 blocks.append([*filter(None, [caption]), *_text_table(table)])
-        blocks.append(list(self.notes))
+        blocks += [[f"  | {line}" for line in self.code.splitlines()], list(self.notes)]
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
 
     def html(self) -> str:
         parts = [f'<p style="font-size:1.15em;margin:0 0 .4em"><b>{escape(self.title)}</b></p>']
         parts += [f'<p style="margin:.2em 0">{escape(line)}</p>' for line in self.lines]
         parts += [html_table(table, name) for name, table in self.tables.items() if len(table)]
+        parts += [f"<pre>{escape(self.code)}</pre>"] * bool(self.code)
         parts += [f'<p style="margin:.2em 0;opacity:.75">{escape(n)}</p>' for n in self.notes]
         # The two ignore classes stop MathJax from reading dollar signs as mathematics.
         return (

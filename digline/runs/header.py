@@ -13,7 +13,7 @@ Setting = str | int | float | bool
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
     digest: str
-    """Hex; keyed once the run is stored in a client's folder."""
+    """Keyed once the run is stored in a client's folder."""
     text: str | None = field(default=None, repr=False)
     """Payload. None where it did not travel."""
 
@@ -52,6 +52,8 @@ class Header:
     time: datetime | None = None
     commit: str | None = None
     dirty: bool | None = None
+    code: str | None = None
+    """A digest of the committed files, less our own records: equal where the system is equal."""
     model: str | None = None
     settings: Mapping[str, Setting] = field(default_factory=dict, repr=False)
     """Of the model. Text values are payload; credentials are never here."""

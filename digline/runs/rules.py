@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Direction = Literal["higher", "lower"]
 Aggregate = Literal["precision", "recall", "f1", "accuracy"]
 Metric = Literal["precision", "recall", "f1", "accuracy", "pass_rate"]
+LEAST_ALPHA, MOST_ALPHA = 0.001, 0.5
 
 
 class FileModel(BaseModel):
@@ -35,7 +36,7 @@ class CheckRule(FileModel):
     title: str | None = None
     description: str | None = None
     judge: str | None = None
-    """Hex digest of whatever produces the score. Scores under two digests are not comparable."""
+    """A digest of whatever produces the score. Scores under two digests are not comparable."""
 
     @property
     def sign(self) -> int:
@@ -77,7 +78,7 @@ class Rules(FileModel):
     """Falls of an aggregate that do not count as a loss."""
     cost: Budget | None = None
     latency: Budget | None = None
-    alpha: float = Field(default=0.05, ge=0.001, le=0.5)
+    alpha: float = Field(default=0.05, ge=LEAST_ALPHA, le=MOST_ALPHA)
     """The highest share of comparisons in which an unchanged system is called worse."""
 
     def check(self, name: str) -> CheckRule:

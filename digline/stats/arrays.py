@@ -24,3 +24,9 @@ def sums_by_pair(first: Ints, second: Ints, *values: Floats) -> tuple[Ints, list
     width = int(second.max(initial=0)) + 1
     pairs, pair = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
     return pairs // width, [np.bincount(pair, each, len(pairs)) for each in values]
+
+
+def sum_rows(table: Floats, owner: Ints, owners: int) -> Floats:
+    """The rows of `table` summed by owner. Rows whose owner is -1 are left out."""
+    sums = [np.bincount(owner + 1, column, owners + 1)[1:] for column in table.T]
+    return np.array(sums, dtype=float).T

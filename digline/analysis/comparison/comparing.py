@@ -1,0 +1,195 @@
+"""`compare`: from two sides to one Comparison."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from digline.analysis.arguments import share_argument
+from digline.analysis.comparison import remarks
+from digline.analysis.comparison.changes import changes
+from digline.analysis.comparison.examination import Examined, examine
+from digline.analysis.comparison.findings import WEIGHTS
+from digline.analysis.comparison.movement import CHANGES, SAME
+from digline.analysis.comparison.pairing import Cases, all_cases, pairs
+from digline.analysis.comparison.result import Comparison
+from digline.analysis.comparison.ruling import Ruling, rule_on
+from digline.analysis.comparison.spending import spending
+from digline.analysis.comparison.testing import Tested, joint_test
+from digline.analysis.confusion import pick_class, predicting_checks
+from digline.analysis.repeats import listed
+from digline.analysis.standing import standing
+from digline.errors import DiglineError
+from digline.runs.rules import LEAST_ALPHA, MOST_ALPHA, Rules
+from digline.runs.run import Run
+from digline.runs.tables import decode
+
+_SIDES = [
+    f"{side}{part}"
+    for side in ("before", "after")
+    for part in ("", "_low", "_high", "_count", "_total")
+]
+_AGGREGATES = {
+    **dict.fromkeys(("check", "metric", "class", "outcome"), "str"),
+    **dict.fromkeys((*_SIDES, "difference", "low", "high", "noise", "p_value"), "float"),
+}
+
+
+def compare(
+    reference: Run | Sequence[Run],
+    candidate: Run,
+    *,
+    positive: object = None,
+    alpha: float | None = None,
+) -> Comparison:
+    """Has the candidate got worse than the reference?
+
+    Parameters
+    ----------
+    reference
+        One run, or several runs of an unchanged system. The rules of the first judge both sides.
+    candidate
+        The run in question.
+    positive
+        The class whose precision, recall and F1 are compared. By default the one in the
+        reference's rules; without one, each class.
+    alpha
+        The highest share of comparisons in which an unchanged system is called worse. By default
+        the one in the reference's rules, which is 0.05 unless declared.
+
+    Examples
+    --------
+    >>> import digline as dl, pandas as pd
+    >>> before = pd.DataFrame({"case_id": range(125), "score": 1})
+    >>> after = before.assign(score=before["case_id"] != 7)
+    >>> c = dl.compare(dl.load(before), dl.load(after))
+    >>> c.outcome, c.cases.loc[0, "case_id"], c.cases.loc[0, "change"]
+    ('inconclusive', '7', 'broke')
+    """
+    if not isinstance(candidate, Run):
+        raise DiglineError("`candidate` must be one run. Read a file with digline.load.")
+    reference = listed(reference)
+    runs = listed([*reference, candidate])
+    rules = _rules(reference[0].header.rules, alpha)
+    cases = all_cases(runs)
+    chosen = _positive(positive, rules, cases)
+    predicting = _predicting(reference[0], rules, cases, chosen)
+    examined = [
+        examine(pair, cases, rules, chosen, predicting)
+        for pair in pairs(reference, candidate, cases)
+    ]
+    tested = joint_test(examined, cases, rules.alpha)
+    rulings = [
+        rule_on(check, result, rules.alpha, len(examined))
+        for check, result in zip(examined, tested, strict=True)
+    ]
+    names = pd.Index([check.name for check in examined], name="check", dtype="str")
+    checks = pd.DataFrame([ruling.row for ruling in rulings], index=names)
+    aggregates = pd.DataFrame(
+        [row for ruling in rulings for row in ruling.aggregates], columns=list(_AGGREGATES)
+    ).astype(_AGGREGATES)
+    kept = standing(
+        candidate.under(rules) if rules.commitments else candidate, rules.commitments, reference
+    )
+    spent, overspent = spending(reference, candidate, cases, rules)
+    changed = changes(reference[0], candidate, cases)
+    findings = [
+        *remarks.breaches(kept, rules),
+        *chain.from_iterable(ruling.findings for ruling in rulings),
+        *overspent,
+        *remarks.on_the_whole(reference[0], candidate, cases, checks, changed),
+    ]
+    findings += remarks.likely_cause(reference[0].header, candidate.header, changed, findings)
+    return Comparison(
+        reference=reference,
+        candidate=candidate,
+        rules=rules,
+        positive=chosen,
+        findings=tuple(sorted(findings, key=lambda finding: WEIGHTS.index(finding.outcome))),
+        p_value=float(min([*checks["p_value"], *aggregates["p_value"]], default=math.nan)),
+        checks=checks,
+        cases=_case_table(examined, rulings, cases),
+        aggregates=aggregates,
+        groups=_group_table(examined, tested, cases, rules.alpha),
+        commitments=kept,
+        spending=spent,
+        changes=changed,
+    )
+
+
+def _rules(frozen: Rules, alpha: float | None) -> Rules:
+    if alpha is None:
+        return frozen
+    if not LEAST_ALPHA <= share_argument("alpha", alpha) <= MOST_ALPHA:
+        raise DiglineError(f"`alpha` must be from {LEAST_ALPHA} to {MOST_ALPHA}; got {alpha!r}.")
+    return frozen.model_copy(update={"alpha": float(alpha)})
+
+
+def _positive(given: object, rules: Rules, cases: Cases) -> str | None:
+    if (cases.label < 0).all():
+        if given is not None:
+            raise DiglineError(
+                "A positive class was given, but no case has a label. Add a `label` column, or "
+                "leave the class out."
+            )
+        return None
+    wanted = rules.positive if given is None else given
+    return None if wanted is None else pick_class(cases.classes, wanted)
+
+
+def _predicting(run: Run, rules: Rules, cases: Cases, positive: str | None) -> list[str]:
+    """The checks that have aggregates. With two labels and no predictions, a pass can be one."""
+    found = predicting_checks(run)
+    if found or positive is None or len(cases.classes) > 2:
+        return found
+    promised = {each.check for each in rules.commitments if each.metric != "pass_rate"}
+    meant = [check for check in run.checks if check in promised or len(run.checks) == 1]
+    return [check for check in meant if rules.check(check).threshold is not None]
+
+
+def _case_table(examined: list[Examined], rulings: list[Ruling], cases: Cases) -> pd.DataFrame:
+    change = np.concatenate([check.moved.change for check in examined])
+    beyond_noise = np.concatenate([ruling.beyond_noise for ruling in rulings])
+    blocks = np.concatenate([ruling.blocks for ruling in rulings])
+    size = np.abs(np.concatenate([check.moved.loss for check in examined]))
+    moved = np.flatnonzero(change != SAME)
+    keys = (-size[moved].round(9), change[moved], ~blocks[moved], ~beyond_noise[moved])
+    order = np.r_[moved[np.lexsort(keys)], np.flatnonzero(change == SAME)]
+    case = np.concatenate([check.case for check in examined])[order]
+    check = np.repeat(np.arange(len(examined)), [len(each.case) for each in examined])[order]
+    numbers = {
+        name: np.concatenate([each.case_columns[name] for each in examined])[order]
+        for name in examined[0].case_columns
+    }
+    return pd.DataFrame(
+        {
+            "case_id": decode(case, cases.table["case_id"]),
+            "check": decode(check, [each.name for each in examined]),
+            "before": numbers.pop("before"),
+            "after": numbers.pop("after"),
+            "change": decode(change[order], CHANGES),
+            "beyond_noise": beyond_noise[order],
+            "blocks": blocks[order],
+            "group": decode(cases.group[case], cases.groups),
+            "suspended": cases.suspended[case],
+            **numbers,
+        },
+        copy=False,
+    )
+
+
+def _group_table(
+    examined: list[Examined], tested: list[Tested], cases: Cases, alpha: float
+) -> pd.DataFrame:
+    table = pd.concat(
+        check.groups.assign(check=check.name, p_value=result.groups[check.groups["group"]])
+        for check, result in zip(examined, tested, strict=True)
+    ).reset_index(drop=True)
+    table = table.assign(
+        group=decode(table["group"].to_numpy(), cases.groups),
+        beyond_noise=table["p_value"] <= alpha,
+    )
+    table = table.sort_values(["p_value", "difference"], kind="stable", ignore_index=True)
+    return table[["check", *table.columns.drop("check")]]

@@ -1,0 +1,128 @@
+"""A comparison for a terminal or a notebook."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from digline.analysis.comparison.findings import Outcome
+from digline.analysis.comparison.result import Comparison
+from digline.analysis.comparison.telling import aggregate_name
+from digline.display import numbers
+from digline.display.view import MOST_ROWS, Tone, View
+
+TONES: Mapping[Outcome, Tone] = {"not_worse": "good", "worse": "bad", "inconclusive": "unsure"}
+MOST_DIFF_LINES = 60
+Row = Mapping[Hashable, Any]
+
+
+def view(c: Comparison) -> View:
+    reasons = [finding for finding in c.findings if finding.outcome != "note"]
+    remedies = dict.fromkeys(filter(None, (finding.remedy() for finding in reasons)))
+    assumed = c.checks.index[c.checks["direction_assumed"]]
+    diff = c.prompt_diff().splitlines()
+    return View(
+        title=f"{c.outcome.replace('_', ' ').upper()}. {c.headline()}",
+        tone=TONES[c.outcome],
+        lines=[
+            *(f"- {finding.text()}" for finding in reasons[:MOST_ROWS]),
+            *(f"To settle it: {remedy}" for remedy in remedies),
+        ],
+        tables={
+            "Commitments": pd.DataFrame(map(_commitment, c.commitments.to_dict("records"))),
+            "Checks": pd.DataFrame(map(_check, c.checks.reset_index().to_dict("records"))),
+            "Against the labels": pd.DataFrame(map(_aggregate, c.aggregates.to_dict("records"))),
+            "Groups where the loss sits": _groups(c),
+            "Cases that block": _blocking(c.cases[c.cases["blocks"]]),
+            "Cost and latency, per call": _spending(c.spending),
+            "What changed": c.changes,
+        },
+        code="\n".join(diff[:MOST_DIFF_LINES] + ["..."] * (len(diff) > MOST_DIFF_LINES)),
+        notes=[
+            *(finding.text() for finding in c.findings if finding.outcome == "note"),
+            c.sensitivity(),
+            *([f"Higher was assumed to be better for: {', '.join(assumed)}."] * bool(len(assumed))),
+        ],
+    )
+
+
+def _commitment(row: Row) -> dict[str, str]:
+    scope = [row[key] for key in ("check", "group") if isinstance(row[key], str)]
+    return {
+        "commitment": ", ".join([aggregate_name(row["metric"], row["positive"]), *scope]),
+        "state": "kept" if row["kept"] else "BREACHED",
+        "floor": numbers.percent(row["floor"]),
+        "now": f"{numbers.percent(row['value'])}, {numbers.share_of(row['count'], row['total'])}",
+        "margin": numbers.points(row["margin"]),
+    }
+
+
+def _before_and_after(row: Row, *, is_rate: bool = True) -> dict[str, str]:
+    def side(name: str) -> str:
+        value, low, high = (row[f"{name}{part}"] for part in ("", "_low", "_high"))
+        if is_rate:
+            return numbers.rate(value, low, high)
+        return numbers.number(value) + interval(numbers.number(low), numbers.number(high), low)
+
+    def interval(low: str, high: str, known: float) -> str:
+        return "" if pd.isna(known) else f" ({numbers.span(low, high)})"
+
+    scale = 100 if is_rate else 1
+    low, high = (
+        f"{scale * row[end]:+z.1f}" if is_rate else numbers.number(row[end], signed=True)
+        for end in ("low", "high")
+    )
+    change = row["difference"]
+    size = numbers.points(change) if is_rate else numbers.number(change, signed=True)
+    return {
+        "outcome": row["outcome"].replace("_", " "),
+        "before": side("before"),
+        "after": side("after"),
+        "change (95% interval)": size + interval(low, high, row["low"]),
+    }
+
+
+def _check(row: Row) -> dict[str, str]:
+    moves = ("broke", "fixed", "fell", "rose", "unjudged", "added", "removed")
+    return {
+        "check": row["check"],
+        **_before_and_after(row, is_rate=row["measure"] == "pass_rate"),
+        "compared": numbers.share_of(row["cases"], row["cases"] + row["left_out"]),
+        "cases": ", ".join(f"{row[move]:,} {move}" for move in moves if row[move]),
+    }
+
+
+def _aggregate(row: Row) -> dict[str, str]:
+    counts = (numbers.share_of(row[f"{s}_count"], row[f"{s}_total"]) for s in ("before", "after"))
+    return {
+        "metric": aggregate_name(row["metric"], row["class"]),
+        **_before_and_after(row),
+        "counts": ", then ".join(counts),
+    }
+
+
+def _groups(c: Comparison) -> pd.DataFrame:
+    hit = c.groups[c.groups["beyond_noise"]]
+    is_rate = (c.checks["measure"] == "pass_rate")[hit["check"]]
+    spell = [numbers.percent if rate else numbers.number for rate in is_rate]
+    spelt = {
+        side: [how(value) for how, value in zip(spell, hit[side], strict=True)]
+        for side in ("before", "after")
+    }
+    return hit.assign(**spelt)[["check", "group", "cases", "before", "after", "broke"]]
+
+
+def _blocking(cases: pd.DataFrame) -> pd.DataFrame:
+    shown = cases.head(MOST_ROWS)
+    spelt = {
+        side: shown[side].map(numbers.number, na_action="ignore") for side in ("before", "after")
+    }
+    beyond = shown["beyond_noise"].map({True: "yes", False: ""})
+    table = cases[["case_id", "check", "change"]].assign(**spelt)
+    return table.assign(**{"beyond noise": beyond}) if shown["beyond_noise"].any() else table
+
+
+def _spending(spending: pd.DataFrame) -> pd.DataFrame:
+    known = spending.dropna(subset=["before", "after"], how="all").drop(columns="outcome")
+    table = known.dropna(axis=1, how="all").map(numbers.number, na_action="ignore")
+    return table.rename(index={"latency": "latency (s)"}).reset_index(names="mean")

@@ -1,0 +1,159 @@
+"""One check's verdicts as arrays, and as a table of cases by passes over the suite."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from digline.runs.run import Run
+from digline.runs.tables import ERROR, FAIL, PASS, STATUSES, encode
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """Verdicts, with positions in place of names."""
+
+    case: Ints
+    run: Ints
+    sample: Ints
+    status: Ints
+    score: Floats
+    threshold: Floats
+    predicted: Ints
+    stated: Bools
+    confirmation: Bools
+
+    def __getitem__(self, which: Bools | Ints) -> Self:
+        return type(self)(**{each.name: getattr(self, each.name)[which] for each in fields(self)})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        names = [each.name for each in fields(cls)]
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
+
+
+def rows_by_check(
+    run: Run, number: int, checks: Sequence[str], case_ids: pd.Series, classes: pd.Index
+) -> Iterator[Rows]:
+    """The rows of each of `checks` in turn, so that only one check is copied at a time."""
+    verdicts = run.verdicts
+    every = Rows(
+        case=encode(verdicts["case_id"], case_ids),
+        run=np.broadcast_to(np.int32(number), len(verdicts)),
+        status=encode(verdicts["status"], STATUSES).astype(np.int8),
+        predicted=encode(verdicts["predicted"], classes),
+        **{
+            name: verdicts[name].to_numpy()
+            for name in ("sample", "score", "threshold", "stated", "confirmation")
+        },
+    )
+    check = encode(verdicts["check"], checks)
+    order = np.argsort(check.astype(np.min_scalar_type(len(checks))), kind="stable")
+    for positions in np.split(order, np.cumsum(np.bincount(check, minlength=len(checks)))[:-1]):
+        yield every[positions]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The rows of one check, in one or more runs, summed up for each of `cases` cases."""
+
+    rows: Rows
+    cases: int
+
+    def total(self, values: Floats | Bools | None = None) -> Floats:
+        return np.bincount(self.rows.case, values, self.cases).astype(float, copy=False)
+
+    @cached_property
+    def asked(self) -> Floats:
+        return self.total()
+
+    @cached_property
+    def judged(self) -> Floats:
+        return self.total(self.rows.status != ERROR)
+
+    @cached_property
+    def passed(self) -> Floats:
+        return self.total(self.rows.status == PASS)
+
+    @cached_property
+    def failed(self) -> Floats:
+        return self.total(self.rows.status == FAIL)
+
+    @cached_property
+    def share(self) -> Floats:
+        return divide(self.passed, self.passed + self.failed)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return divide(self.total(np.nan_to_num(self.rows.score)), self.judged)
+
+    @cached_property
+    def varies(self) -> Bools:
+        """Whether each case's samples differ, in score or in status."""
+        centre = self.mean[self.rows.case]
+        off = np.abs(self.rows.score - centre) > SLACK * np.abs(centre)
+        return (self.total(off) > 0) | ((self.passed > 0) & (self.failed > 0))
+
+    @cached_property
+    def passing(self) -> Floats:
+        """For each row: 1 for a pass, 0 for a fail, else NaN."""
+        return np.array([1, 0, np.nan, np.nan])[self.rows.status]
+
+    @cached_property
+    def _columns(self) -> tuple[Ints, Ints]:
+        column, runs = np.zeros(len(self.rows.case), dtype=np.int32), list[int]()
+        for run in pd.unique(self.rows.run):
+            mine = self.rows.run == run
+            within, width = _passes(self.rows.case[mine], self.rows.sample[mine])
+            column[mine] = len(runs) + within
+            runs += [run] * width
+        return column, np.array(runs, dtype=int)
+
+    @property
+    def runs(self) -> Ints:
+        """The run of each pass."""
+        return self._columns[1]
+
+    def table(self, values: Floats) -> Floats:
+        """One value per row, as cases by passes; NaN where missing.
+
+        Repeats of the judge on one output are one sample of the system, so they are averaged.
+        """
+        width, known = len(self.runs), ~np.isnan(values)
+        place = (self.rows.case.astype(np.int64) * width + self._columns[0])[known]
+        size = self.cases * width
+        means = divide(np.bincount(place, values[known], size), np.bincount(place, minlength=size))
+        return means.reshape(self.cases, width)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.table(self.rows.score)
+
+    @cached_property
+    def repeats(self) -> Ints:
+        """In how many passes each case was judged."""
+        return np.asarray(np.count_nonzero(~np.isnan(self.scores), axis=1))
+
+
+def _passes(case: Ints, sample: Ints) -> tuple[Ints, int]:
+    """Each row's pass, and the number of passes: as many as the typical case has samples.
+
+    Where sample numbers are not shared between cases, each case's are counted from 0, and the
+    extra samples of a few cases are folded in.
+    """
+    code, numbers = pd.factorize(sample, sort=True)
+    if len(numbers) == 1:
+        return code, 1
+    pairs, pair = np.unique(case.astype(np.int64) * len(numbers) + code, return_inverse=True)
+    counts = np.bincount(pairs // len(numbers))
+    width = int(np.quantile(counts[counts > 0], 0.5, method="higher"))
+    if len(numbers) == width:
+        return code, width
+    rank = np.arange(len(pairs)) - (np.cumsum(counts) - counts)[pairs // len(numbers)]
+    return rank[pair] % width, width
