@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from digline.runs.run import Run
-from digline.runs.tables import ERROR, FAIL, PASS, STATUSES, encode
+from digline.runs.tables import ERROR, FAIL, PASS, SCORED, STATUSES, encode
 from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide
 
 
@@ -28,6 +28,8 @@ class Rows:
     confirmation: Bools
 
     def __getitem__(self, which: Bools | Ints) -> Self:
+        if which.dtype == bool and which.all():
+            return self
         return type(self)(**{each.name: getattr(self, each.name)[which] for each in fields(self)})
 
     @classmethod
@@ -92,6 +94,12 @@ class Samples:
     @cached_property
     def mean(self) -> Floats:
         return divide(self.total(np.nan_to_num(self.rows.score)), self.judged)
+
+    @cached_property
+    def graded(self) -> bool:
+        """Whether the scores say anything that pass and fail do not."""
+        status, score = self.rows.status, self.rows.score
+        return bool(((status == SCORED) | ((status != ERROR) & (score != 0) & (score != 1))).any())
 
     @cached_property
     def varies(self) -> Bools:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from digline.analysis.comparison.pairing import Cases
+from digline.analysis.alignment import Cases
 from digline.runs.header import Header
 from digline.runs.rules import Commitment, Rules
 from digline.runs.run import Run

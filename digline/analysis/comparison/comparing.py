@@ -7,18 +7,19 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from digline.analysis.alignment import Cases, all_cases
 from digline.analysis.arguments import share_argument
+from digline.analysis.class_shares import checks_with_aggregates, positive_class
 from digline.analysis.comparison import remarks
 from digline.analysis.comparison.changes import changes
 from digline.analysis.comparison.examination import Examined, examine
 from digline.analysis.comparison.findings import WEIGHTS
 from digline.analysis.comparison.movement import CHANGES, SAME
-from digline.analysis.comparison.pairing import Cases, all_cases, pairs
+from digline.analysis.comparison.pairing import pairs
 from digline.analysis.comparison.result import Comparison
 from digline.analysis.comparison.ruling import Ruling, rule_on
 from digline.analysis.comparison.spending import spending
 from digline.analysis.comparison.testing import Tested, joint_test
-from digline.analysis.confusion import pick_class, predicting_checks
 from digline.analysis.repeats import listed
 from digline.analysis.standing import standing
 from digline.errors import DiglineError
@@ -74,8 +75,8 @@ def compare(
     runs = listed([*reference, candidate])
     rules = _rules(reference[0].header.rules, alpha)
     cases = all_cases(runs)
-    chosen = _positive(positive, rules, cases)
-    predicting = _predicting(reference[0], rules, cases, chosen)
+    chosen = positive_class(positive, rules, cases)
+    predicting = checks_with_aggregates(reference[0], rules, cases, chosen)
     examined = [
         examine(pair, cases, rules, chosen, predicting)
         for pair in pairs(reference, candidate, cases)
@@ -125,28 +126,6 @@ def _rules(frozen: Rules, alpha: float | None) -> Rules:
     if not LEAST_ALPHA <= share_argument("alpha", alpha) <= MOST_ALPHA:
         raise DiglineError(f"`alpha` must be from {LEAST_ALPHA} to {MOST_ALPHA}; got {alpha!r}.")
     return frozen.model_copy(update={"alpha": float(alpha)})
-
-
-def _positive(given: object, rules: Rules, cases: Cases) -> str | None:
-    if (cases.label < 0).all():
-        if given is not None:
-            raise DiglineError(
-                "A positive class was given, but no case has a label. Add a `label` column, or "
-                "leave the class out."
-            )
-        return None
-    wanted = rules.positive if given is None else given
-    return None if wanted is None else pick_class(cases.classes, wanted)
-
-
-def _predicting(run: Run, rules: Rules, cases: Cases, positive: str | None) -> list[str]:
-    """The checks that have aggregates. With two labels and no predictions, a pass can be one."""
-    found = predicting_checks(run)
-    if found or positive is None or len(cases.classes) > 2:
-        return found
-    promised = {each.check for each in rules.commitments if each.metric != "pass_rate"}
-    meant = [check for check in run.checks if check in promised or len(run.checks) == 1]
-    return [check for check in meant if rules.check(check).threshold is not None]
 
 
 def _case_table(examined: list[Examined], rulings: list[Ruling], cases: Cases) -> pd.DataFrame:

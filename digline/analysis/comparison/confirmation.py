@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from digline.analysis.alignment import all_cases
 from digline.analysis.comparison.movement import SAMPLES_TO_MEASURE_NOISE, unstable_cases
-from digline.analysis.comparison.pairing import all_cases, pairs
+from digline.analysis.comparison.pairing import pairs
 from digline.analysis.repeats import listed
 from digline.runs.run import Run
 from digline.stats.loss.side_tests import false_confirmation

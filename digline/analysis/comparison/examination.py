@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from digline.analysis.alignment import Cases
 from digline.analysis.comparison import rates
 from digline.analysis.comparison.aggregates import Measured, aggregates
 from digline.analysis.comparison.movement import BROKE, Movement, movement
-from digline.analysis.comparison.pairing import Cases, Pair
+from digline.analysis.comparison.pairing import Pair
 from digline.runs.rules import Rules
 from digline.stats.arrays import Ints
 from digline.stats.loss.passes import Passes

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from digline.analysis.alignment import Cases
 from digline.analysis.comparison.findings import Finding
-from digline.analysis.comparison.pairing import Cases
 from digline.analysis.comparison.ruling import check_phrase
 from digline.runs.header import Header
 from digline.runs.rules import Rules

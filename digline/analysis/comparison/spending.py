@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from digline.analysis.alignment import Cases
 from digline.analysis.comparison.findings import Finding, outcome_of
-from digline.analysis.comparison.pairing import Cases
 from digline.runs.rules import Budget, Rules
 from digline.runs.run import Run
 from digline.runs.tables import encode

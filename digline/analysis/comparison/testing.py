@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from digline.analysis.alignment import Cases
 from digline.analysis.comparison.examination import Examined
-from digline.analysis.comparison.pairing import Cases
 from digline.stats.arrays import Floats, Ints
 from digline.stats.loss import look_for_loss
 from digline.stats.loss.question import Question

@@ -1,0 +1,123 @@
+"""Lines up the cases of several runs, and reads every verdict under the first one's rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from digline.analysis.samples import Rows, rows_by_check
+from digline.runs.judging import judge
+from digline.runs.rules import CheckRule
+from digline.runs.run import Run
+from digline.runs.tables import ERROR, SCORED, cluster_codes, decode, encode
+from digline.stats.arrays import Bools, Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cases:
+    """Every case of any run. The first run's description of a case comes first."""
+
+    table: pd.DataFrame
+    classes: pd.Index
+    label: Ints
+    groups: pd.Index
+    group: Ints
+    cluster: Ints | None
+    suspended: Bools
+    redefined: Bools
+    """Its label, or what it expects, is not the same in every run."""
+
+
+def all_cases(runs: Sequence[Run]) -> Cases:
+    stacked = pd.concat([run.cases for run in runs], ignore_index=True)
+    case, case_ids = pd.factorize(stacked["case_id"])
+    table = pd.DataFrame({"case_id": case_ids})
+    redefined = np.zeros(len(table), dtype=bool)
+    for column in ("label", "group", "cluster", "expectation"):
+        codes, names = pd.factorize(stacked[column])
+        filled = np.flatnonzero(codes >= 0)[::-1]
+        first = np.full(len(table), -1)
+        first[case[filled]] = codes[filled]
+        table[column] = decode(first, names)
+        if column in ("label", "expectation"):
+            redefined[case[(codes >= 0) & (codes != first[case])]] = True
+    named = [table["label"], *(run.verdicts["predicted"].dropna() for run in runs)]
+    classes = pd.Index(pd.concat(named).dropna().unique())
+    group, groups = pd.factorize(table["group"])
+    return Cases(
+        table=table,
+        classes=classes,
+        label=encode(table["label"], classes),
+        groups=groups,
+        group=group,
+        cluster=cluster_codes(table),
+        suspended=np.bincount(case, stacked["suspended"]) > 0,
+        redefined=redefined,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aligned:
+    """One check in every run."""
+
+    name: str
+    rule: CheckRule
+    other_judge: bool
+    case: Ints
+    """The cases that have the check, as positions among all. Rows refer to positions here."""
+    rows: list[Rows]
+    """For each run."""
+
+
+def aligned(runs: Sequence[Run], cases: Cases) -> Iterator[Aligned]:
+    checks = list(dict.fromkeys(check for run in runs for check in run.checks))
+    readers = [
+        rows_by_check(run, number, checks, cases.table["case_id"], cases.classes)
+        for number, run in enumerate(runs)
+    ]
+    for name, *parts in zip(checks, *readers, strict=True):
+        rules = [run.header.rules.check(name) for run in runs]
+        frozen = next(rule for rule, rows in zip(rules, parts, strict=True) if len(rows.case))
+        present = np.zeros(len(cases.table), dtype=bool)
+        for rows in parts:
+            present[rows.case] = True
+        case, position = np.flatnonzero(present), np.cumsum(present, dtype=np.int32) - 1
+        parts = [replace(rows, case=position[rows.case]) for rows in parts]
+        yield Aligned(
+            name=name,
+            rule=frozen,
+            other_judge=len({rule.judge for rule in rules} - {None}) > 1,
+            case=case,
+            rows=_under_one_rule(parts, rules, frozen, len(case)),
+        )
+
+
+def _under_one_rule(
+    parts: list[Rows], rules: list[CheckRule], frozen: CheckRule, cases: int
+) -> list[Rows]:
+    """Each run's rows, judged by the threshold that each case first had, in the frozen sense."""
+    first_threshold = np.full(cases, np.nan)
+    for rows in reversed(parts):
+        judged = rows.status != ERROR
+        first_threshold[rows.case[judged]] = rows.threshold[judged]
+    if frozen.threshold is not None:
+        first_threshold[np.isnan(first_threshold)] = frozen.threshold
+    rejudged = []
+    for rows, rule in zip(parts, rules, strict=True):
+        threshold = first_threshold[rows.case]
+        moved = (threshold != rows.threshold) & ~(np.isnan(threshold) & np.isnan(rows.threshold))
+        reopened = (moved | (~rows.stated & (rule.sign != frozen.sign))) & (rows.status != ERROR)
+        if reopened.any():
+            sign, check = np.full(len(moved), frozen.sign), np.zeros(len(moved), dtype=int)
+            status = judge(rows.score, threshold, sign, check, np.where(reopened, -1, rows.status))
+            rows = replace(rows, status=status, threshold=threshold, stated=rows.stated & ~moved)
+        rejudged.append(rows)
+    if not any((rows.status == SCORED).any() for rows in rejudged):
+        return rejudged
+    # Zeros and ones are fail and pass only if they are all that either side has.
+    return [
+        replace(rows, status=np.where(guessed, SCORED, rows.status))
+        for rows in rejudged
+        for guessed in [np.isnan(rows.threshold) & ~rows.stated & (rows.status != ERROR)]
+    ]
