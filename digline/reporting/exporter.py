@@ -1,0 +1,91 @@
+"""The nbconvert exporter: `jupyter nbconvert --to digline`."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import TemplateExporter
+from nbconvert.preprocessors import ClearOutputPreprocessor
+from nbconvert.utils.exceptions import ConversionException
+from nbformat import NotebookNode
+
+from digline.display.view import COLOURS
+from digline.display.wording import say
+from digline.errors import DiglineError
+from digline.files import assets
+from digline.reporting import execution, stamp
+from digline.reporting.document import Report
+from digline.reporting.stripping import fragments
+
+
+class ReportExporter(TemplateExporter):
+    """Runs a report notebook afresh, and keeps only what a client may read.
+
+    Through nbconvert the report is always the redacted one, since nbconvert chooses where the
+    file goes.
+    """
+
+    export_from_notebook = "Client report (redacted)"
+    output_mimetype = "text/html"
+
+    def __init__(self, config: Any = None, **options: Any) -> None:
+        # Options of a stock export, such as --execute or --template, must not change this one.
+        super().__init__(  # type: ignore[no-untyped-call]
+            file_extension=".html",
+            template_paths=[str(assets("templates") / "report")],
+            template_file="page.html.j2",
+            default_preprocessors=[],
+            filters={"fragments": fragments, "css_text": _css_text},
+        )
+
+    def from_notebook_node(  # type: ignore[override]
+        self, nb: NotebookNode, resources: dict[str, Any] | None = None, **options: Any
+    ) -> tuple[str, dict[str, Any]]:
+        """Export the report that the notebook's parameters choose."""
+        folder = Path((resources or {}).get("metadata", {}).get("path") or ".")
+        try:
+            report = execution.report_named_in(nb, folder)
+            return self.export(nb, report and report.redacted(), resources)
+        except DiglineError as error:
+            self.log.error("%s", error)
+            raise ConversionException(str(error)) from None
+
+    def export(
+        self,
+        notebook: NotebookNode,
+        report: Report | None,
+        resources: dict[str, Any] | None = None,
+        *,
+        shipped: bool = False,
+    ) -> tuple[str, dict[str, Any]]:
+        """Export `report` as the notebook lays it out. Our own, `shipped`, needs no kernel."""
+        notebook, _ = ClearOutputPreprocessor().preprocess(copy.deepcopy(notebook), {})  # type: ignore[no-untyped-call]
+        if shipped and report:
+            execution.run_here(notebook, report)
+        else:
+            execution.run_in_kernel(notebook, report)
+        resources = {**(resources or {}), "page": _page(report)}
+        page, resources = super().from_notebook_node(notebook, resources)
+        return stamp.sealed(page), resources
+
+
+def _page(report: Report | None) -> dict[str, Any]:
+    if report is None:
+        title = say("report.title")
+        return {"locale": "en", "title": title, "footer": title, "colour": COLOURS["neutral"]}
+    words, labels = report.words, report.setting.labels
+    title = " · ".join(filter(None, (words("title"), labels.title, labels.client)))
+    return {
+        "locale": words.locale,
+        "title": title,
+        "footer": f"{words('confidential')} {title}" if report.full else title,
+        "colour": report.setting.colour,
+        "warning": report.full and (words("confidential"), words("confidential_why")),
+        "stamp": stamp.stamp_of(report).model_dump_json(exclude_defaults=True),
+    }
+
+
+def _css_text(text: str) -> str:
+    return "".join(
+        each if each.isalnum() or each in " .,-" else f"\\{ord(each):06x} " for each in text
+    )

@@ -1,0 +1,183 @@
+"""The cases that really did worse, with their text where the report may show it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from digline.analysis.comparison import Comparison
+from digline.reporting.words import Words, short
+from digline.runs.run import Run
+
+LISTED = 12
+"""Cases in the body of a redacted report."""
+OPENED = 4
+"""Cases in the body of a full report; the others go to its appendix."""
+MOST_OPENED = 200
+MOST_NAMED = 1000
+MOST_CHECKS = 5
+MOST_FIELDS = 12
+LONGEST_TEXT = 1500
+TEXT_BYTES = 450_000
+NAME_BYTES = 50_000
+
+_FIRST = ("input", "context", "expected", "label")
+_LAST = ("predicted", "output", "reason", "error", "suspension")
+
+Fields = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """One case under one check."""
+
+    check: str
+    before: str
+    now: str
+    said_before: Fields
+    said_now: Fields
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    group: str
+    about: Fields
+    """The text that is the same on both sides."""
+    losses: list[Loss]
+
+
+@dataclass(frozen=True)
+class Losses:
+    total: int
+    unstable: int
+    """Cases that broke, but that chance could explain."""
+    cases: list[Case]
+    names: list[str]
+    """Of further cases, for which there is no more room."""
+
+    @property
+    def left_out(self) -> int:
+        return self.total - len(self.cases) - len(self.names)
+
+
+def losses(comparison: Comparison, words: Words) -> Losses:
+    table = comparison.cases
+    worse = table[table["change"].isin(["broke", "fell"])]
+    is_real = worse["beyond_noise"].fillna(False).astype(bool) | worse["blocks"]
+    real = worse[is_real]
+    ids = real["case_id"].unique()
+    broke = worse["case_id"][worse["change"] == "broke"]
+    rows = real[real["case_id"].isin(ids[: LISTED if words.redacted else MOST_OPENED])]
+    sides = None if words.redacted else _sides(comparison, rows["case_id"])
+    by_case: dict[str, list[Mapping[Any, Any]]] = {}
+    for row in rows.to_dict("records"):
+        by_case.setdefault(row["case_id"], []).append(row)
+    cases = [_case(its[:MOST_CHECKS], comparison, sides, words) for its in by_case.values()]
+    cases = _within(TEXT_BYTES, cases)
+    names = [] if words.redacted else list(map(short, ids[len(cases) : len(cases) + MOST_NAMED]))
+    return Losses(
+        total=len(ids),
+        unstable=broke[~broke.isin(ids)].nunique(),
+        cases=cases,
+        names=_within(NAME_BYTES, names),
+    )
+
+
+def _within(budget: int, things: list[Any]) -> list[Any]:
+    for at, thing in enumerate(things):
+        text = repr(thing)
+        budget -= len(text.encode(errors="replace")) + 5 * sum(map(text.count, "&<>\xa0"))
+        if budget < 0:
+            return things[:at]
+    return things
+
+
+class Texts:
+    """What one run says about a few cases."""
+
+    def __init__(self, run: Run, case_ids: Sequence[str] | pd.Series) -> None:
+        self.verdicts, self.payload, self.cases = (
+            _by_case(table, case_ids) for table in (run.verdicts, run.payload, run.cases)
+        )
+
+    def of(self, case_id: str, check: str, *, sign: int = 0) -> Fields:
+        """The text of the best sample (`sign` 1), the worst (-1), or one in error (0)."""
+        samples = [row for row in self.verdicts.get(case_id, ()) if row["check"] == check]
+        wanted = [row for row in samples if (row["status"] == "error") == (sign == 0)]
+        chosen = max(wanted, key=lambda row: sign and sign * row["score"], default={})
+        found = {
+            row["field"]: row["text"]
+            for row in self.payload.get(case_id, ())
+            if (pd.isna(row["check"]) or row["check"] == check)
+            and (pd.isna(row["sample"]) or row["sample"] == chosen.get("sample"))
+        }
+        found["predicted"] = chosen.get("predicted")
+        found["label"] = next((row["label"] for row in self.cases.get(case_id, ())), None)
+        return {name: text for name, text in found.items() if isinstance(text, str) and text}
+
+
+def _by_case(table: pd.DataFrame, case_ids: Any) -> dict[str, list[Mapping[Any, Any]]]:
+    found: dict[str, list[Mapping[Any, Any]]] = {}
+    for row in table[table["case_id"].isin(case_ids)].to_dict("records"):
+        found.setdefault(row["case_id"], []).append(row)
+    return found
+
+
+def _sides(comparison: Comparison, case_ids: pd.Series) -> tuple[Texts, Texts]:
+    return Texts(comparison.reference[0], case_ids), Texts(comparison.candidate, case_ids)
+
+
+def _case(
+    rows: list[Mapping[Any, Any]],
+    comparison: Comparison,
+    sides: tuple[Texts, Texts] | None,
+    words: Words,
+) -> Case:
+    about: Fields = {}
+    found = []
+    for row in rows:
+        before: Fields = {}
+        now: Fields = {}
+        if sides:
+            sign = comparison.rules.check(row["check"]).sign
+            before = sides[0].of(row["case_id"], row["check"], sign=sign)
+            now = sides[1].of(row["case_id"], row["check"], sign=-sign)
+            for name in [name for name in before | now if name not in _LAST]:
+                text = now.get(name) or before[name]
+                if before.get(name, text) == text == about.get(name, text):
+                    about[name] = text
+                    before.pop(name, None)
+                    now.pop(name, None)
+        results = (_result(row, side, words) for side in ("before", "after"))
+        found.append(
+            Loss(words.check(row["check"]), *results, titled(before, words), titled(now, words))  # type: ignore[call-arg, arg-type]
+        )
+    group = rows[0]["group"]
+    name = words.name(rows[0]["case_id"])
+    return Case(name, "" if pd.isna(group) else words.name(group), titled(about, words), found)
+
+
+def _result(row: Mapping[Any, Any], side: str, words: Words) -> str:
+    passed, judged = row[f"passed_{side}"], row[f"judged_{side}"]
+    if row["change"] == "fell":
+        return words("cases.score", score=words.number(row[side]))
+    if judged > 1:
+        return words("cases.attempts", count=words.share_of(passed, judged))
+    return words("cases.passed" if passed else "cases.failed")
+
+
+def titled(fields: Fields, words: Words) -> Fields:
+    """The fields under titles that a client reads, in reading order, each cut to a page's worth."""
+    others = [name for name in fields if name not in _FIRST + _LAST][:MOST_FIELDS]
+    return {
+        short(name) if name in others else words(f"field.{name}"): cut(fields[name], words)
+        for name in (*_FIRST, *_LAST, *others)
+        if name in fields
+    }
+
+
+def cut(text: str, words: Words, longest: int = LONGEST_TEXT) -> str:
+    more = len(text) - longest
+    return text if more <= 0 else f"{text[:longest]}… {words('cases.cut', n=more)}"

@@ -1,0 +1,64 @@
+"""What a report says, for a machine, about the stored runs that it was made from."""
+
+import hashlib
+import html
+import re
+from typing import Literal
+
+from pydantic import ValidationError
+
+from digline.reporting.document import Report
+from digline.runs.rules import FileModel
+
+_STAMP = re.compile(r'<meta name="digline-stamp" content="([^"]*)">')
+_SEAL = re.compile(r'(?<=<meta name="digline-seal" content=")[0-9a-f]*')
+
+
+class Stamp(FileModel):
+    """Empty for a report on runs that no client's folder stores."""
+
+    client_id: str | None = None
+    suite: str | None = None
+    runs: tuple[tuple[str, str], ...] = ()
+    """The id and digest of each run of the reference, then of the candidate."""
+    approval: tuple[int, str] | None = None
+    """The number and digest of the reference."""
+    compared: bool = True
+    positive: str | None = None
+    alpha: float | None = None
+    locale: Literal["en", "it"] = "en"
+
+
+def stamp_of(report: Report) -> Stamp:
+    comparison = report.comparison
+    headers = [run.header for run in (*comparison.reference, comparison.candidate)]
+    runs = tuple((each.id, each.digest) for each in headers if each.id and each.digest)
+    if len(runs) < len(headers):
+        return Stamp()
+    approval = headers[0].approval
+    return Stamp(
+        client_id=headers[0].client_id,
+        suite=headers[0].suite,
+        runs=runs,
+        approval=approval and (approval.number, approval.digest),
+        compared=report.compared,
+        positive=comparison.positive,
+        alpha=comparison.rules.alpha,
+        locale=report.setting.locale,  # type: ignore[arg-type]
+    )
+
+
+def stamp_in(page: str) -> Stamp | None:
+    """None for a file that is not a report."""
+    found = _STAMP.search(page)
+    try:
+        return found and Stamp.model_validate_json(html.unescape(found[1]) or "{}")
+    except ValidationError:
+        return None
+
+
+def sealed(page: str) -> str:
+    """The page with the digest of all the rest of it, so that an edit shows."""
+    page = re.sub("\r\n?", "\n", page)
+    digest = hashlib.sha256(_SEAL.sub("", page, count=1).encode()).hexdigest()
+    return _SEAL.sub(digest, page, count=1)

@@ -1,0 +1,95 @@
+"""One report's vocabulary: its language, and the names that its suite gives to things."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from digline.analysis.comparison import Finding
+from digline.display import numbers
+from digline.display.view import printable
+from digline.display.wording import say
+
+LONGEST_NAME = 120
+_NUMBERED = re.compile(r"(case|group|class) (\d+)")
+_IDENTIFIER = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    """The text that configuration puts in a report."""
+
+    client: str | None = None
+    consultancy: str | None = None
+    title: str | None = None
+    description: str | None = None
+    item: str | None = None
+    items: str | None = None
+    titles: dict[str, str]
+    descriptions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Words:
+    locale: str
+    labels: Labels
+    redacted: bool
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """A sentence of the report."""
+        item = self.labels.item or say("report.item", self.locale)
+        items = self.labels.items or say("report.items", self.locale)
+        return say(f"report.{key}", self.locale, item=item, items=items, **values)
+
+    def check(self, name: str) -> str:
+        """A check's title, or else its name as a person would write it."""
+        if name in self.labels.titles:
+            return self.labels.titles[name]
+        if name == "score":
+            return self("default_check")
+        return name.replace("_", " ").capitalize() if _IDENTIFIER.fullmatch(name) else short(name)
+
+    def name(self, name: str) -> str:
+        """The name of a case, group or class."""
+        numbered = _NUMBERED.fullmatch(name) if self.redacted else None
+        return self(f"numbered.{numbered[1]}", number=numbered[2]) if numbered else short(name)
+
+    def finding(self, finding: Finding) -> Finding:
+        """The finding, calling checks, classes and groups as the rest of the report does."""
+        values = dict(finding.values)
+        if finding.check and "title" in values:
+            values["title"] = self.check(finding.check)
+        for key in ("answer", "group"):
+            if isinstance(name := values.get(key), str):
+                values[key] = self.name(name)
+        return replace(finding, values=values)
+
+    def count(self, value: float) -> str:
+        return numbers.count(value, self.locale)
+
+    def share_of(self, part: float, whole: float) -> str:
+        return numbers.share_of(part, whole, self.locale)
+
+    def number(self, value: float, *, signed: bool = False) -> str:
+        return numbers.number(value, self.locale, signed=signed)
+
+    def percent(self, share: float, decimals: int = 1) -> str:
+        return numbers.percent(share, self.locale, decimals=decimals)
+
+    def figure(self, value: float, *, rate: bool, decimals: int = 1) -> str:
+        return self.percent(value, decimals) if rate else self.number(value)
+
+    def per_hundred(self, share: float) -> str:
+        return self("undefined") if math.isnan(share) else self.percent(share, 0).rstrip("%")
+
+    def day(self, time: datetime | None) -> str:
+        return numbers.day(time, self.locale) if time else ""
+
+    def month(self, time: datetime) -> str:
+        _, month, year = self.day(time).split()
+        return f"{month[:3]} {year}"
+
+
+def short(name: str) -> str:
+    """A name that stays on a line or two."""
+    return printable(name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…")
