@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 SAMPLES = 5
+FLAW = 0.55
 THRESHOLDS = {"fit": 0.6, "reasoning": 0.7}
 
 # opening: the four skills that it asks for
@@ -40,7 +41,7 @@ def tables(cases: int = 200) -> tuple[pd.DataFrame, pd.DataFrame]:
     (200, ['decision', 'fit', 'reasoning'])
     """
     cvs = invent_cvs(cases, seed=2)
-    return screen(cvs, seed=1), screen(cvs, seed=2, flaw=0.55)
+    return screen(cvs, seed=1), screen(cvs, seed=2, flaw=FLAW)
 
 
 def invent_cvs(cases: int, *, seed: int) -> pd.DataFrame:

@@ -1,1 +1,23 @@
-"""ipywidgets over analysis results."""
+"""Widgets for any notebook. Each holds the reader's choice in `.value`."""
+
+from digline.widgets.acceptance import Acceptance
+from digline.widgets.base import explained
+from digline.widgets.contract import ContractSliders
+from digline.widgets.drafts import DraftReview
+from digline.widgets.explorer import Explorer
+from digline.widgets.paging import PagedTable
+from digline.widgets.portfolio import PortfolioBoard
+from digline.widgets.thresholds import ThresholdSlider
+from digline.widgets.workspace import Workspace
+
+__all__ = [
+    "Acceptance",
+    "ContractSliders",
+    "DraftReview",
+    "Explorer",
+    "PagedTable",
+    "PortfolioBoard",
+    "ThresholdSlider",
+    "Workspace",
+    "explained",
+]

@@ -13,6 +13,7 @@ from IPython.display import HTML, display
 from digline.errors import DiglineError
 from digline.widgets.markup import note
 
+MOST_OPTIONS = 200
 _STATIC = Path(__file__).parent / "static"
 _STYLE = f"<style>{(_STATIC / 'panel.css').read_text(encoding='utf-8')}</style>"
 
@@ -55,7 +56,7 @@ class Surface(anywidget.AnyWidget):
     _esm = (_STATIC / "surface.js").read_text(encoding="utf-8")
     value = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, on_pick: Callable[[int], object]) -> None:
+    def __init__(self, on_pick: Callable[[int], object] | None = None) -> None:
         super().__init__()
         self._on_pick = on_pick
         self.on_msg(self._receive)
@@ -64,7 +65,7 @@ class Surface(anywidget.AnyWidget):
         self.value = html
 
     def _receive(self, _widget: object, content: dict[str, Any], _buffers: object) -> None:
-        if "pick" in content:
+        if "pick" in content and self._on_pick:
             self._on_pick(content["pick"])
 
 

@@ -28,6 +28,8 @@ class PagedTable(Panel):
         What to say when there are none.
     cells
         Turns the rows of one page into the table that is shown.
+    surface
+        What carries the page to the browser.
 
     Examples
     --------
@@ -46,10 +48,11 @@ class PagedTable(Panel):
         rows: int = 10,
         empty: str = "There are no rows to show.",
         cells: Callable[[pd.DataFrame], pd.DataFrame] = _as_it_is,
+        surface: type[Surface] = Surface,
     ) -> None:
         super().__init__()
         self._rows, self._cells, self.empty = rows, cells, empty
-        self._surface = Surface(self.pick)
+        self._surface = surface(self.pick)
         self._position = ipywidgets.HTML()
         self._back = button("Previous", lambda: self.turn_to(self.page - 1))
         self._forward = button("Next", lambda: self.turn_to(self.page + 1))

@@ -1,0 +1,69 @@
+"""The folder that `digline demo` writes."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from digline.analysis.comparison import Comparison
+from digline.clients.folder import find_root
+from digline.demo.clients import STORIES, write_client
+from digline.demo.screening import tables
+from digline.display.progress import progress
+from digline.errors import DiglineError
+from digline.files import write_atomically
+from digline.reporting.export import report
+
+CONTENTS = {
+    "report.html": "the client's report, which holds no CV",
+    "report-full.html": "the same, with the CVs that broke and the judge's reasons",
+    "before.csv": "the results of Acme's accepted release",
+    "after.csv": "its results after a model update",
+    "clients/acme": "a client's folder, with three accepted releases and that update",
+    "clients/borealis": "another, which the update hurt too",
+    "clients/cedar": "another, which it did not",
+    "ABOUT.txt": "this list",
+}
+INVENTED = "Everything in this demo is invented: the clients, CVs, labels, models and results."
+
+
+@dataclass(frozen=True)
+class Demo:
+    comparison: Comparison
+    """Of Acme's latest run, as the demo made it."""
+    kept: list[str]
+    """The names in `CONTENTS` that were there already, and were left as they were."""
+
+
+def write_demo(folder: Path) -> Demo:
+    """Add what is missing of the demo to `folder`. Nothing that is there is changed or read."""
+    if client := find_root(folder / "clients"):
+        raise DiglineError(
+            f"{client} is a client's folder, and the demo's own clients cannot go inside it. "
+            "Name a folder elsewhere, as in `digline demo ../digline-demo`."
+        )
+    (folder / "clients").mkdir(parents=True, exist_ok=True)
+    kept = [name for name in CONTENTS if os.path.lexists(folder / name)]
+    # Made aside and then moved, so that an interruption leaves no half-made client to be kept.
+    with tempfile.TemporaryDirectory(prefix=".demo-", dir=folder) as aside:
+        comparison = _make(Path(aside))
+        for name in CONTENTS:
+            if name not in kept:
+                Path(aside, name).rename(folder / name)
+    return Demo(comparison, kept)
+
+
+def _make(folder: Path) -> Comparison:
+    clients = {}
+    with progress("Inventing", total=len(STORIES), unit="client") as bar:
+        for name in STORIES:
+            clients[name] = write_client(folder / "clients" / name)
+            bar.update(1)
+    for name, table in zip(("before.csv", "after.csv"), tables(), strict=True):
+        write_atomically(folder / name, table.to_csv(index=False, lineterminator="\n"))
+    comparison = clients["acme"].compare()
+    report(comparison, folder / "report.html")
+    report(comparison, folder / "report-full.html", full=True)
+    listed = "".join(f"{name:18}{what}\n" for name, what in CONTENTS.items())
+    write_atomically(folder / "ABOUT.txt", f"{INVENTED}\n\n{listed}")
+    return comparison

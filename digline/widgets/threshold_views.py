@@ -1,0 +1,116 @@
+"""What one threshold does: in figures, and on the curves."""
+
+import math
+
+import ipywidgets
+import pandas as pd
+from markupsafe import Markup
+
+from digline.analysis.sweep import Sweep
+from digline.display import numbers
+from digline.display.charts import threshold_curves
+from digline.widgets import markup
+from digline.widgets.base import on_change, row, show
+from digline.widgets.live_chart import LiveChart
+from digline.widgets.markup import faint, tag
+
+_SECOND_CHARTS = {
+    "Scores": "distribution",
+    "Precision-recall": "precision_recall",
+    "ROC": "roc",
+    "Reliability": "reliability",
+}
+
+
+def figures(sweep: Sweep, here: pd.Series, before: pd.Series | None) -> Markup:
+    """The confusion matrix and the rates of one row of a sweep, against those of another."""
+
+    def rate(label: str, name: str, part: float, whole: float) -> Markup:
+        lines = [numbers.share_of(part, whole)]
+        if not math.isnan(here[name]):
+            low, high = (numbers.percent(here[f"{name}_{end}"]) for end in ("low", "high"))
+            lines.append(numbers.span(low, high))
+        if before is not None and abs(change := here[name] - before[name]) > 0:
+            lines.append(numbers.points(change))
+        return markup.figure(label, numbers.percent(here[name]), *lines)
+
+    parts = [rate("Pass rate", "pass_rate", here["passed"], sweep.table["passed"].iloc[0])]
+    if "tp" in here:
+        tp, fp, fn = here[["tp", "fp", "fn"]]
+        parts = [
+            _matrix(here, str(sweep.positive)),
+            rate("Precision", "precision", tp, tp + fp),
+            rate("Recall", "recall", tp, tp + fn),
+            rate("F1", "f1", 2 * tp, 2 * tp + fp + fn),
+            *parts,
+        ]
+    if not math.isnan(here["straddling"]):
+        share = numbers.percent(here["straddling"])
+        parts.append(markup.figure("Unsteady", share, "of the cases have samples on both sides"))
+    left_out = ", ".join(
+        f"{count:,} {name.replace('_', ' ')}" for name, count in sweep.left_out.items() if count
+    )
+    return tag("div", *parts, css="dl-figures") + faint(
+        f"{sweep.rule_in_words(here['threshold'])} Counts are cases, each shared among its "
+        f"samples; ranges are 95% intervals. Left out: {left_out or 'none'}."
+    )
+
+
+def _matrix(here: pd.Series, positive: str) -> Markup:
+    def cell(name: str, words: str, tone: str) -> Markup:
+        return tag("td", tag("b", numbers.count(here[name])), words, css=tone)
+
+    return tag(
+        "table",
+        tag("tr", tag("th"), tag("th", "passes"), tag("th", "fails")),
+        tag(
+            "tr",
+            tag("th", f"label {markup.shortened(positive, 30)}"),
+            cell("tp", "found", "good"),
+            cell("fn", "missed", "bad"),
+        ),
+        tag(
+            "tr",
+            tag("th", "other label"),
+            cell("fp", "let through", "bad"),
+            cell("tn", "kept out", "good"),
+        ),
+        css="dl-matrix",
+    )
+
+
+class Curves(ipywidgets.VBox):  # type: ignore[misc]
+    """The rates at each threshold, beside a second chart of the reader's choice."""
+
+    def __init__(self) -> None:
+        self.kind = ipywidgets.ToggleButtons(options=_SECOND_CHARTS, style={"button_width": "auto"})
+        self.kind.layout.align_self = "flex-end"
+        self._rates, self._second = LiveChart(6, 3.3), LiveChart(4.4, 3.3)
+        super().__init__([self.kind, row(self._rates, self._second)])
+        on_change(self._switch, self.kind)
+
+    def draw(self, sweep: Sweep) -> None:
+        self._sweep = sweep
+        show(self.kind, "tp" in sweep.table)
+        self._rates.draw(
+            lambda ax: threshold_curves.plot_by_threshold(sweep.table, sweep.check, None, ax=ax),
+            "The rates at each threshold",
+        )
+        self._draw_second()
+
+    def mark(self, here: pd.Series) -> None:
+        self._here = here
+        self._rates.mark(here["threshold"])
+        if self.kind.value == "precision_recall":
+            self._second.mark(here["recall"], here["precision"])
+        elif self.kind.value == "roc":
+            self._second.mark(here["fp"] / (here["fp"] + here["tn"] or math.nan), here["recall"])
+        else:
+            self._second.mark(here["threshold"])
+
+    def _draw_second(self) -> None:
+        self._second.draw(lambda ax: self._sweep.plot(ax, kind=self.kind.value), self.kind.label)
+
+    def _switch(self) -> None:
+        self._draw_second()
+        self.mark(self._here)

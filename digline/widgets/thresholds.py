@@ -1,0 +1,215 @@
+"""Choosing a threshold by hand."""
+
+import math
+from collections.abc import Sequence
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import tomlkit
+import traitlets
+from markupsafe import Markup
+
+from digline.analysis.repeats import listed, merged
+from digline.analysis.sweep import Sweep, sweep
+from digline.clients.client import Client
+from digline.clients.suite_edits import save_threshold
+from digline.display import numbers
+from digline.errors import DiglineError
+from digline.files import StrPath
+from digline.runs.rules import CheckRule, Rules
+from digline.runs.run import Run
+from digline.widgets.base import Panel, button, field, on_change, row, show
+from digline.widgets.case_view import case_view
+from digline.widgets.markup import faint, note, tag
+from digline.widgets.paging import PagedTable
+from digline.widgets.saving import suite_of, to_paste
+from digline.widgets.threshold_views import Curves, figures
+
+_GOALS = {
+    "the best F1": "f1",
+    "the best recall, at a precision of": "precision",
+    "the best precision, at a recall of": "recall",
+    "the least cost, if a miss costs this many false alarms": "costs",
+}
+_NO_GRADED_CHECK = (
+    "There is no threshold to choose: no check of this run has graded scores, only passes and "
+    "fails. Keep the judge's own rating, or the model's probability, in the `score` column."
+)
+_NO_LABELS = (
+    "Without labels, only the share that passes can be shown. For precision and recall, set "
+    "`labels` to a table of `case_id` and `label`, and `positive` to the label that should pass."
+)
+
+
+class ThresholdSlider(Panel):
+    """Move a threshold, see what it does, and save it to suite.toml.
+
+    Parameters
+    ----------
+    run, check, positive, labels
+        As for `digline.sweep`. By default the first graded check.
+    client
+        The folder that stores the run. Without one, saving shows the lines to paste.
+
+    Examples
+    --------
+    >>> import digline as dl
+    >>> from digline.demo.screening import tables
+    >>> tuning = ThresholdSlider(dl.load(tables()[0]), "fit")
+    >>> tuning.value
+    0.6
+    >>> tuning.slider.value = 0.7
+    >>> tuning.run.header.rules.check("fit").threshold
+    0.7
+    """
+
+    value = traitlets.Float(None, allow_none=True, help="The threshold; None with no graded check.")
+
+    def __init__(
+        self,
+        run: Run | Sequence[Run],
+        check: str | None = None,
+        *,
+        positive: object = None,
+        labels: StrPath | pd.DataFrame | None = None,
+        client: Client | None = None,
+    ) -> None:
+        super().__init__()
+        self._run, self._client = merged(listed(run)), client
+        self._positive, self._labels = positive, labels
+        self._suite = suite_of(listed(run), client)
+        self.sweep: Sweep | None = None
+        scores = self._run.verdicts["score"]
+        graded = list(self._run.verdicts["check"][scores.notna() & ~scores.isin([0, 1])].unique())
+        if check is not None and self._run.pick_check(check) not in graded:
+            graded.append(check)
+        self.check = ipywidgets.Dropdown(options=graded, value=check or next(iter(graded), None))
+        if not graded:
+            self.message.value = note(_NO_GRADED_CHECK)
+            return
+
+        self.slider = ipywidgets.FloatSlider(readout_format=".6")
+        self.save = button("Save to suite.toml", self._save, main=True)
+        self.goal, self.required = ipywidgets.Dropdown(options=_GOALS), ipywidgets.FloatText()
+        self.recommend = button("Recommend", self._recommend)
+        self.changing = PagedTable(rows=6, cells=_cells)
+        self._figures, self._advice, self._title, self._case = (ipywidgets.HTML() for _ in range(4))
+        self._curves = Curves()
+        self._goals = row(field("Or aim for", self.goal, "360px"), self.required, self.recommend)
+        self._results = ipywidgets.VBox(
+            [self._figures, self._curves, self._goals, self._advice, self._title, self.changing]
+        ).add_class("dl-panel")
+        self.required.layout.width, self.required.step = "80px", 0.05
+        controls = row(
+            field("Check", self.check), field("Threshold", self.slider, "55%"), self.save
+        )
+        self.lay_out(controls, self.message, self._results, self._case)
+        on_change(self._load, self.check)
+        on_change(self._moved, self.slider)
+        on_change(self._aim, self.goal)
+        on_change(self._open_case, self.changing)
+        self._aim()
+        self._load()
+
+    @property
+    def run(self) -> Run:
+        """The run, read again under the threshold on show."""
+        if self.value is None:
+            return self._run
+        return self._run.under(Rules(checks={self.check.value: CheckRule(threshold=self.value)}))
+
+    def _load(self) -> None:
+        self.sweep = self.value = None
+        self._advice.value = self._case.value = ""
+        with self.explaining(self._results, self.slider, self.save):
+            found = sweep(self._run, self.check.value, positive=self._positive, labels=self._labels)
+            scores = found.table["threshold"].to_numpy()
+            start = found.current
+            if start is None:
+                start = float(np.quantile(scores, 0.5, method="higher"))
+            self._start = start
+            _scale(self.slider, scores, start)
+            self._curves.draw(found)
+            labelled = "tp" in found.table
+            show(self._goals, labelled)
+            if remarks := [*found.notes, *([] if labelled else [_NO_LABELS])]:
+                self.message.value = note("\n".join(remarks))
+            self.sweep = found
+            self._moved()
+
+    def _moved(self) -> None:
+        if self.sweep is None:
+            return
+        self.value = float(f"{self.slider.value:.12g}")
+        here = self.sweep.at(self.value)
+        self._figures.value = figures(self.sweep, here, self.sweep.at(self._start))
+        self._curves.mark(here)
+        moved = self.sweep.changing(self._start, self.value)
+        self.changing.empty = "None. Move the slider, then click a case to read it."
+        self.changing.show(moved)
+        count = f": {len(moved):,}" if len(moved) else ""
+        way = f"from {self._start:g} to {self.value:g}"
+        self._title.value = tag("h4", f"Cases that change side {way}{count}")
+
+    def _aim(self) -> None:
+        self.required.value = 3 if self.goal.value == "costs" else 0.9
+        show(self.required, self.goal.value != "f1")
+
+    def _recommend(self) -> None:
+        if self.sweep is None:
+            return
+        wish = (1, self.required.value) if self.goal.value == "costs" else self.required.value
+        try:
+            choice = self.sweep.recommend(**{self.goal.value: wish} if self.goal.index else {})
+        except DiglineError as error:
+            self._advice.value = note(str(error))
+            return
+        self._advice.value = Markup(choice._repr_html_())
+        if choice.reachable:
+            self.slider.value = choice.threshold
+
+    def _open_case(self) -> None:
+        picked = self.changing.value
+        self._case.value = (
+            ""
+            if picked is None
+            else case_view(picked["case_id"], self.check.value, {"At this threshold": [self.run]})
+        )
+
+    def _save(self) -> None:
+        check, threshold = self.check.value, self.value
+        with self.explaining():
+            if self._client is None or self._suite is None:
+                lines = tomlkit.dumps({"checks": {check: {"threshold": threshold}}})
+                self.message.value = to_paste(lines)
+                return
+            save_threshold(self._client, self._suite, check, threshold)
+            self._run = self.run
+            self._load()
+            self.message.value = note(
+                f"Saved: the threshold of {check} is {threshold:g}. Runs are now read under it; "
+                "the gate uses it from the next promotion.",
+                "good",
+            ) + faint(str(self._client.suite_path(self._suite)))
+
+
+def _scale(slider: ipywidgets.FloatSlider, scores: np.ndarray, start: float) -> None:
+    """Span the scores in about a hundred round steps, or in whole ratings."""
+    low, high = min(scores.min(), start), max(scores.max(), start)
+    step = 10.0 ** (round(math.log10(high - low or abs(high) or 1)) - 2)
+    if not (scores % 1).any():
+        step = max(step, 1)
+    low, high = math.floor(round(low / step, 6)) * step, math.ceil(round(high / step, 6)) * step
+    with slider.hold_trait_notifications():
+        slider.min, slider.max, slider.step = low, max(high, low + step), step
+        slider.value = start
+
+
+def _cells(page: pd.DataFrame) -> pd.DataFrame:
+    shares = {side: page[side].map(lambda s: numbers.percent(s, decimals=0)) for side in _SIDES}
+    names = {"case_id": "case", "score": "mean score"} | _SIDES
+    return page.assign(**shares).rename(columns=names).dropna(axis=1, how="all")
+
+
+_SIDES = {"before": "samples that passed", "after": "samples that would pass"}
