@@ -28,7 +28,7 @@ def read_delimited(raw: bytes, source: str, known: Known) -> Table:
     start = raw[:MB].decode(errors="ignore")
     separator, above, header = find_layout(start, known)
     check_shape(0, len(header), source)
-    body = _read_regular(raw, separator, len(header)) if above == 0 else None
+    body = _read_regular(raw, separator, above, len(header))
     if body is None:
         lines = io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8", newline="")
         rows = dict(rows_below(lines, separator, above, header, source))
@@ -98,14 +98,18 @@ def _misquoted(lines: list[str], separator: str) -> bool:
     return False
 
 
-def _read_regular(raw: bytes, separator: str, width: int) -> pd.DataFrame | None:
-    """The rows below the first, ten times faster; None if the file is in any way irregular."""
-    if not width or not _quotes_are_regular(raw, separator):
+def _read_regular(raw: bytes, separator: str, above: int, width: int) -> pd.DataFrame | None:
+    """The rows below the header, ten times faster; None if the file is in any way irregular."""
+    titles = raw[:MB].splitlines(keepends=True)[:above] if above else []
+    rest = memoryview(raw)[sum(map(len, titles)) :]
+    if not width or any(line.count(b'"') % 2 for line in titles):
+        return None
+    if not rest or not _quotes_are_regular(rest, separator):
         return None
     names = [str(at) for at in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(raw),
+            pa.BufferReader(rest),
             pyarrow.csv.ReadOptions(column_names=names, block_size=4 * MB),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
@@ -120,10 +124,10 @@ def _read_regular(raw: bytes, separator: str, width: int) -> pd.DataFrame | None
     except pa.ArrowException:
         return None
     body: pd.DataFrame = table.slice(1).to_pandas()
-    return body.set_axis(pd.RangeIndex(2, len(body) + 2))
+    return body.set_axis(pd.RangeIndex(len(body)) + above + 2)
 
 
-def _quotes_are_regular(raw: bytes, separator: str) -> bool:
+def _quotes_are_regular(raw: memoryview, separator: str) -> bool:
     """Whether every quotation mark opens a cell, closes one, or is doubled inside one."""
     data = np.frombuffer(raw, np.uint8)
     pieces = range(0, len(data), MB)

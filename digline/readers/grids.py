@@ -65,24 +65,24 @@ def data_rows(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows_reading(cells: pd.DataFrame, text: Sequence[str]) -> pd.Index:
+    found = np.arange(len(cells))
     for at, wanted in enumerate(text):
-        column = cells.iloc[:, at]
+        column = cells.iloc[:, at].iloc[found] if at else cells.iloc[:, at]
         if column.dtype.kind in "iubf":
-            cells = cells[column.isna() & (not wanted)]
+            found = found[column.isna().to_numpy() & (not wanted)]
         else:
-            cells = cells[texts(column).fillna("").str.strip() == wanted]
-        if cells.empty:
+            found = found[(texts(column).fillna("").str.strip() == wanted).to_numpy()]
+        if not found.size:
             break
-    return cells.index
+    return cells.index[found]
 
 
 def _is_note(cells: pd.DataFrame) -> bool:
     """Whether the last row is one of a few lone sentences, set apart by an empty row."""
-    foot = cells.tail(6)
-    gaps = np.flatnonzero(np.diff(foot.index) > 1)
-    if cells.shape[1] < 2 or not gaps.size:
+    gaps = np.diff(cells.index[-6:]) > 1
+    if cells.shape[1] < 2 or not gaps.any() or gaps.all():
         return False
-    filled = trimmed(foot.iloc[-1].astype(object)).dropna()
+    filled = trimmed(cells.iloc[-1].astype(object)).dropna()
     return len(filled) == 1 and len(filled.iloc[0].split()) > 2
 
 
@@ -93,18 +93,23 @@ def _is_total(cells: pd.DataFrame) -> bool:
     title = titles[0] if titles and titles[0] == last.first_valid_index() else None
     if title is None and (pd.notna(last[0]) or numbers(last, lenient=True).count() < last.count()):
         return False
+    end = len(cells) - 1
+    if title is not None:
+        column = trimmed(cells.iloc[:end, title])
+        if (column == last[title]).any():
+            return False
+        while end > 1 and _TOTAL.fullmatch(folded(str(column.iloc[end - 1]))):
+            end -= 1
     sums_up, like_the_rest, has_text = [], [], []
-    for at, cell in last.items():
-        above = cells.iloc[:-1, at]  # type: ignore[call-overload]
+    for at, cell in enumerate(last):
+        above = cells.iloc[:end, at]
         if at == title:
-            if (trimmed(above) == cell).any():
-                return False
             continue
-        values = numbers(above, lenient=True)
         value = numbers(last[[at]], lenient=True).iloc[0]
-        if values.isna().all():
+        if numbers(above.head(HEADER_SEARCH), lenient=True).isna().all():
             has_text += [pd.notna(cell)] if above.notna().all() else []
         elif pd.notna(value):
+            values = numbers(above, lenient=True)
             sums_up.append(np.isclose([values.sum(), values.mean()], value, 0.01, 0.005).any())
             like_the_rest.append((values == value).any())
     if title is None:

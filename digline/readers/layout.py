@@ -153,6 +153,9 @@ class _Finder:
         if len(lacking) == 1 and actual:
             roles[lacking.pop()] = actual[0]
             del self.free[actual[0]]
+        elif lacking == {"label"} and (expected := self.claim("expected")):
+            roles["label"] = expected[0]
+            self.free |= {at: self.names[at] for at in expected[1:]}
         if "label" in roles and "predicted" not in roles:
             # What was expected may be a whole model answer, which is no class.
             wordy = (texts(self.cells(roles["label"])).str.len() > _LONGEST_CLASS).any()

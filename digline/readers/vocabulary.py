@@ -64,7 +64,7 @@ METRICS = dict.fromkeys(_HIGHER.split(), "higher") | dict.fromkeys(_LOWER.split(
 
 _MEANINGS = {
     alias: meaning
-    for meaning, aliases in (ROLES | FIELDS).items()
+    for meaning, aliases in (FIELDS | ROLES).items()
     for alias in (meaning, *aliases.split())
 }
 _REMARK = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")

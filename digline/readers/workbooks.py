@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from digline.readers.archives import Archive
+from digline.readers.archives import SIGNATURE, Archive
 from digline.readers.cells import text_column
 from digline.readers.documents import as_text
 from digline.readers.faults import check_shape, damaged
@@ -37,10 +37,11 @@ def read_sheets(raw: bytes, source: str, known: Known) -> dict[str, Table]:
     """The table on each sheet."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
+    is_ods = raw.startswith(SIGNATURE) and "content.xml" in Archive(raw, source).members
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _rows(book.get_sheet_by_name(sheet.name, load_merged_cells=not is_ods))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
@@ -52,6 +53,16 @@ def read_sheets(raw: bytes, source: str, known: Known) -> dict[str, Table]:
         name: _table(rows, f"{source}, sheet {name!r}" if len(sheets) > 1 else source, known)
         for name, rows in sheets.items()
     }
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    # A cell merged down over several rows speaks for each of them.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and column < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+    return rows
 
 
 def _table(rows: list[list[Any]], source: str, known: Known) -> Table:

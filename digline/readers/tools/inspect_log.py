@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -48,13 +49,19 @@ def read(document: dict[str, Any], source: str) -> Runs:
 
 def read_archive(archive: Archive, source: str) -> Runs:
     """The run in an `.eval` log. Its summaries are lossy, so every sample is read."""
-
-    def parsed(name: str) -> Any:
-        return parse_json(archive.read(name), source)
-
-    log = parsed(next(name for name in _HEADERS if name in archive.members))
+    log = parse_json(archive.read(next(filter(archive.members.get, _HEADERS))), source)
     names = [name for name in archive.members if name.startswith("samples/") and name[-1] != "/"]
-    return _runs(log, names, parsed, source)
+    return _runs(log, names, lambda name: _without_events(archive.read(name), source), source)
+
+
+def _without_events(raw: bytes, source: str) -> Any:
+    """A sample, parsed without the transcript that is most of its size."""
+    start, end = raw.find(b'"events":'), raw.rfind(b'"model_usage":')
+    # Where either key was met inside a value, the brackets no longer match.
+    with suppress(DiglineError):
+        if 0 < start < end:
+            return parse_json(raw[:start] + raw[end:], source)
+    return parse_json(raw, source)
 
 
 def _runs(

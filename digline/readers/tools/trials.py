@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
 
+from digline.display.progress import progress
 from digline.readers.documents import as_text
 from digline.readers.faults import MISFITS, misfit
 from digline.readers.names import content_id, digest
@@ -18,7 +19,6 @@ Runs = dict[str, Callable[[], Run]]
 
 OVERALL = "(overall)"
 """The check that stands for a trial as a whole."""
-_MANY = 5_000
 
 
 class Verdict(NamedTuple):
@@ -63,14 +63,11 @@ def read_each(
 ) -> list[Result]:
     """Read a file's records, naming the first that the tool cannot have written."""
     results: list[Result] = []
-    shown: Iterable[Item] = items
-    if len(items) > _MANY:
-        from tqdm.auto import tqdm
-
-        shown = tqdm(items, desc="Reading", delay=2, leave=False, disable=None)
     try:
-        for item in shown:
-            results.append(read(item))
+        with progress("Reading", total=len(items), unit="record") as bar:
+            for item in items:
+                results.append(read(item))
+                bar.update()
     except MISFITS:
         raise misfit(tool, f"{place} {len(results) + 1}") from None
     return results
