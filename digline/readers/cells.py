@@ -27,6 +27,11 @@ VERDICT_WORDS = _words(
     }
 ) | {"non superato": "fail"}
 TRUTH_WORDS = _words(true="true yes y vero sì si sí si' 1", false="false no n falso 0")
+STATUS_WORDS = (
+    {word: "pass" if truth == "true" else "fail" for word, truth in TRUTH_WORDS.items()}
+    | {"1.0": "pass", "0.0": "fail", "scored": "scored", "n/a": "error"}
+    | VERDICT_WORDS
+)
 DIRECTION_WORDS = _words(
     higher="higher high up max maximize maximise alto higher_is_better",
     lower="lower low down min minimize minimise basso lower_is_better",

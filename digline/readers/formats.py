@@ -1,6 +1,7 @@
 """Telling what a source is from its content, and handing it to its reader."""
 
 import gc
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,7 +19,7 @@ from digline.readers.faults import MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
-from digline.readers.text import read_bytes
+from digline.readers.text import opened, read_bytes
 from digline.readers.tools import (
     deepeval,
     inspect_log,
@@ -51,10 +52,12 @@ def read_object(source: object, columns: Columns) -> Contents:
 
 def read_file(path: Path, columns: Columns, picked: str | None = None) -> Contents:
     """The runs in a file. What follows its name, `picked`, may start with the name of a sheet."""
-    source, content = path.name, read_bytes(path)
-    if is_stored_run(content):
-        return Contents("digline run", {"": partial(read_run, path)})
-    content = tables.content_of(content, source)
+    if os.path.isfile(path):  # noqa: PTH113 (a pipe can be read only once)
+        with opened(path) as file:
+            if is_stored_run(file.read(4096)):
+                return Contents("digline run", {"": partial(read_run, path)})
+    source = path.name
+    content = tables.content_of(read_bytes(path), source)
     with _collector_paused():
         if content.startswith(archives.SIGNATURE):
             archive = archives.Archive(content, source)

@@ -89,8 +89,8 @@ def _is_note(cells: pd.DataFrame) -> bool:
 def _is_total(cells: pd.DataFrame) -> bool:
     """Whether the last row sums up the others, and is not just a case called `total`."""
     last = trimmed(cells.iloc[-1].astype(object)).reset_index(drop=True)
-    titles = [at for at, cell in last.dropna().items() if _TOTAL.fullmatch(folded(cell))]
-    title = titles[0] if titles and titles[0] == last.first_valid_index() else None
+    first = int(np.argmax(last.notna()))
+    title = first if _TOTAL.fullmatch(folded(str(last[first]))) else None
     if title is None and (pd.notna(last[0]) or numbers(last, lenient=True).count() < last.count()):
         return False
     end = len(cells) - 1

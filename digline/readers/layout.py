@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from digline.errors import DiglineError
-from digline.readers.cells import numbers, texts, trimmed
+from digline.readers.cells import STATUS_WORDS, meanings, numbers, texts, trimmed
 from digline.readers.faults import NoResults
 from digline.readers.grids import Known, Table
 from digline.readers.names import column_key
@@ -34,6 +34,8 @@ class Layout:
 
     roles: dict[str, int] = field(default_factory=dict)
     scores: dict[str, Score] = field(default_factory=dict)
+    renamed_score: bool = False
+    """Whether the only check is the column that the user named, which stands for `score`."""
     run: list[int] = field(default_factory=list)
     payload: dict[int, tuple[str, str | None]] = field(default_factory=dict)
     """The field of each private column, and the check if it belongs to one."""
@@ -94,9 +96,8 @@ class _Finder:
             self.layout.run = rivals["run"]
         roles.pop("run", None)
         self.settle_classes()
-        if "judge_sample" not in roles:
-            self.release("confirmation")
         self.find_scores()
+        self.release_namesakes()
         self.require_results()
         for role, found in rivals.items():
             if len(found) > 1:
@@ -136,6 +137,21 @@ class _Finder:
         if role in self.layout.roles and role not in self.chosen:
             at = self.layout.roles.pop(role)
             self.free[at] = self.names[at]
+
+    def release_namesakes(self) -> None:
+        """A column that only shares a word with a role, as an `outcome` of `hired`, is payload."""
+        roles = self.layout.roles
+        keys = {role: bare_key(self.names[at]) for role, at in roles.items()}
+        if "judge_sample" not in roles:
+            self.release("confirmation")
+        if keys.get("sample", "sample") != "sample" and not self.holds_scores(roles["sample"]):
+            self.release("sample")
+        judged = "score" in roles or self.layout.scores or roles.keys() >= {"predicted", "label"}
+        if judged and keys.get("status", "status") != "status":
+            words = meanings(self.cells(roles["status"]), STATUS_WORDS)
+            of_the_call = keys["status"] == "success" and "threshold" not in roles
+            if of_the_call or words.isna().all():
+                self.release("status")
 
     def refuse_rivals(self, role: str, found: list[int]) -> None:
         names = [self.names[at] for at in found]
@@ -178,6 +194,7 @@ class _Finder:
         for at, name in list(self.free.items()):
             if metric_of(name) and self.holds_scores(at, if_empty=True):
                 found[at] = self.free.pop(at)
+        self.layout.renamed_score = len(found) == len(named) == 1
         for at, name in found.items():
             check, direction = metric_of(name) or (name, None)
             if check in self.layout.scores:

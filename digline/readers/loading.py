@@ -85,13 +85,13 @@ def _find(source: object, columns: Columns) -> tuple[_Builders, list[Contents | 
         runs, sources = _named(contents, path.stem, picked=picked is not None), [contents]
     if picked is None:
         return runs, sources
-    for fits in (
-        lambda name: name == picked,
-        lambda name: name.casefold() == picked.strip().casefold(),
-        lambda name: name.startswith((f"{picked}::", f"{picked} / ")),
+    for names in (
+        [name for name in runs if name == picked],
+        [name for name in runs if name.casefold() == picked.strip().casefold()],
+        [name for name in runs if name.startswith((f"{picked}::", f"{picked} / "))],
     ):
-        if chosen := {name: build for name, build in runs.items() if fits(name)}:
-            return chosen, sources
+        if names:
+            return {name: runs[name] for name in names}, sources
     raise DiglineError(f"{path.name} has no run called {picked!r}. Its runs are {_listed(runs)}.")
 
 

@@ -27,11 +27,6 @@ from digline.stats.arrays import Ints
 
 _CURRENCIES = dict.fromkeys(["$", "€", "£", "usd", "eur", "gbp"], 1.0)
 _SECONDS = {"s": 1.0, "sec": 1.0, "ms": 0.001, "min": 60.0}
-_STATUS_WORDS = (
-    {word: "pass" if truth == "true" else "fail" for word, truth in read.TRUTH_WORDS.items()}
-    | {"1.0": "pass", "0.0": "fail", "scored": "scored", "n/a": "error"}
-    | read.VERDICT_WORDS
-)
 _CALL_WENT_WELL = ("ok", "success", "completed", "done", "completato")
 _DEFAULT_CHECK = VERDICTS["check"][1]
 
@@ -120,11 +115,11 @@ class _Reader:
             case "predicted" | "label":
                 return class_names(read.texts(cells))
             case "check" | "group":
-                return commonest_spellings(read.trimmed(cells)).rename(cells.name)
+                return commonest_spellings(read.trimmed(cells))
         return read.trimmed(cells)
 
     def statuses(self, cells: pd.Series) -> pd.Series:
-        words = _STATUS_WORDS
+        words = read.STATUS_WORDS
         if "score" in self.layout.roles and not (read.meanings(cells, words) == "fail").any():
             # Beside scores, and with no word for failing, `ok` is said of the call.
             words = words | dict.fromkeys(_CALL_WENT_WELL, "open")
@@ -172,7 +167,9 @@ class _Reader:
         own = rows[[name for name in rows if " " not in str(name)]]
         shared = own.drop(columns=["score", "status", "predicted"], errors="ignore")
         parts = []
-        if "score" in own or "status" in own or {"predicted", "label"} <= set(own):
+        if self.layout.renamed_score:
+            shared = own
+        elif "score" in own or "status" in own or {"predicted", "label"} <= set(own):
             parts.append(own.assign(check=_DEFAULT_CHECK))
             if "score" in own:
                 shared = shared.drop(columns=["threshold", "direction"], errors="ignore")
@@ -190,7 +187,8 @@ def _among(cells: pd.Series, words: dict[str, str], allowed: str) -> pd.Series:
     found = read.meanings(cells, words)
     unknown = found.isna() & cells.notna()
     if unknown.any():
-        read.refuse(cells, unknown & read.trimmed(cells).notna(), f"unknown word. Use {allowed}.")
+        problem = f"unknown word. Use {allowed}, or rename a column that means something else."
+        read.refuse(cells, unknown & read.trimmed(cells).notna(), problem)
     return found
 
 

@@ -61,8 +61,10 @@ def from_document(document: Any, source: str, known: Known) -> Table:
         if {"columns", "data"} <= document.keys() and _all(document["data"], list):
             names = document["columns"] if _all(document["columns"], str) else []
             document = [dict(zip(names, row, strict=False)) for row in document["data"]]
-        elif not any(map(known, document)) or len(lists) == 1:
-            document = lists[0] if len(lists) == 1 else None
+        elif len(lists) == 1 and sum(map(known, lists[0][0])) >= sum(map(known, document)):
+            document = lists[0]
+        elif not any(map(known, document)):
+            document = None
         elif _all(values, dict) or (_all(values, list) and len(set(map(len, values))) == 1):
             rows: dict[Any, dict[str, Any]] = {}
             for name, column in document.items():

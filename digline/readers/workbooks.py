@@ -41,7 +41,7 @@ def read_sheets(raw: bytes, source: str, known: Known) -> dict[str, Table]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheets = {
-            sheet.name: _rows(book.get_sheet_by_name(sheet.name, load_merged_cells=not is_ods))
+            sheet.name: _rows(book, sheet.name, merged=not is_ods)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
@@ -55,10 +55,11 @@ def read_sheets(raw: bytes, source: str, known: Known) -> dict[str, Table]:
     }
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(book: Any, name: str, *, merged: bool) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     # A cell merged down over several rows speaks for each of them.
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merged else ():
         if top < len(rows) and column < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]

@@ -236,6 +236,18 @@ def test_unknown_numbers_are_scores_only_when_named(write):
         dl.load(path, columns={"score": "Mood"})
 
 
+def test_a_renamed_score_keeps_its_predictions(write):
+    run = dl.load(write("id,Fit,predicted,label\na,0,x,x\n"), columns={"score": "Fit"})
+    assert run.verdicts[["check", "status", "predicted"]].values.tolist() == [["Fit", "fail", "x"]]
+
+
+@pytest.mark.parametrize("column", ["outcome,hired", "success,true", "trial,Smith", "tone,calm"])
+def test_a_column_that_only_shares_a_word_is_payload(write, column):
+    name, cell = column.split(",")
+    run = dl.load(write(f"id,score,{name}\na,0,{cell}\n"))
+    assert (run.verdicts["status"].tolist(), run.payload["text"].tolist()) == (["fail"], [cell])
+
+
 def test_a_column_can_be_set_aside(write):
     run = dl.load(write("id,score,status\na,1,shipped\n"), columns={"status": None})
     assert run.payload["text"].tolist() == ["shipped"]
@@ -245,7 +257,7 @@ def test_runs_are_named_only_where_there_was_a_choice(write):
     path = write("id,model,score\na,small,1\nb,small,1\na,large,0\nb,large,0\n")
     assert [run.header.name for run in dl.load_all(path).values()] == ["small", "large"]
     assert statuses(f"{path}::large") == ["fail", "fail"]
-    with pytest.raises(dl.DiglineError, match="no run called 'huge'. Its runs are 'small'"):
+    with pytest.raises(dl.DiglineError, match=r"no run called 'huge'\. Its runs are 'small'"):
         dl.load(f"{path}::huge")
     assert dl.load(write("id,run,score\na,only,1\n")).header.name is None
 

@@ -198,6 +198,6 @@ def test_csv_and_lines_name_a_case_alike(write):
 
 
 def test_a_mistyped_field_names_the_result(save):
-    with pytest.raises(dl.DiglineError, match="x.json, result 2: a field is missing") as refusal:
+    with pytest.raises(dl.DiglineError, match=r"x\.json, result 2: a field is missing") as refusal:
         dl.load(save(row("A"), row("B", score="SECRET")))
     assert "SECRET" not in str(refusal.value)

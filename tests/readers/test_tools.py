@@ -120,6 +120,11 @@ def test_inspect_cases_of_one_content_stay_apart(write):
     assert run.cases["case_id"].str.startswith("Hello #").all()
 
 
+def test_an_impossible_epoch_is_refused(write):
+    with pytest.raises(dl.DiglineError, match="not of the type that Inspect writes"):
+        dl.load(write(inspect_log(sample("a", epoch=10**30, s=1))))
+
+
 def test_inspect_grader(write):
     def run(grader, explanation="GRADE: I"):
         graded = sample("a")

@@ -93,7 +93,7 @@ def _about_trials(placed: _Placed) -> pd.DataFrame:
     }
     return pd.DataFrame(columns).assign(
         case_id=text_column([case for case, _, _ in placed]),
-        sample=np.array([sample for _, sample, _ in placed], dtype=float).clip(-1, 2**31 - 1),
+        sample=np.array([sample for _, sample, _ in placed], dtype=np.int32),
         cost=np.array([trial.cost for _, _, trial in placed], dtype=float),
         latency=np.array([trial.latency for _, _, trial in placed], dtype=float),
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from statistics import fmean
 from typing import Any
 
@@ -28,6 +29,7 @@ TOOL = "Inspect"
 _HEADERS = ("header.json", "_journal/start.json")  # a log still being written has only the second
 _LETTERS = {"C": ("pass", 1.0), "P": ("fail", 0.5), "I": ("fail", 0.0), "N": ("fail", 0.0)}
 _WORDS = {"yes": "C", "true": "C", "no": "I", "false": "I"}
+_BEFORE_EVENTS = {"id", "epoch", "input", "target", "output", "scores", "metadata"}
 _NO_GRADE = "Grade not found in model output"
 _KEY = "\0"  # joins a scorer and a key of its dictionary, until the checks are named
 
@@ -57,10 +59,12 @@ def read_archive(archive: Archive, source: str) -> Runs:
 def _without_events(raw: bytes, source: str) -> Any:
     """A sample, parsed without the transcript that is most of its size."""
     start, end = raw.find(b'"events":'), raw.rfind(b'"model_usage":')
-    # Where either key was met inside a value, the brackets no longer match.
-    with suppress(DiglineError):
-        if 0 < start < end:
-            return parse_json(raw[:start] + raw[end:], source)
+    if 0 < start < end and raw[end - 16 : end].rstrip().endswith(b"],"):
+        # Where either key was met inside a value, the brackets no longer match.
+        with suppress(DiglineError):
+            sample = parse_json(raw[:start] + raw[end:], source)
+            if sample.keys() >= _BEFORE_EVENTS:
+                return sample
     return parse_json(raw, source)
 
 
@@ -72,9 +76,11 @@ def _runs(
             f"{source}: this Inspect log has no samples. Run the task again, with samples logged."
         )
     task = log["eval"]
-    judges = {
-        each["name"].rpartition("/")[2]: _judge(each, task) for each in task.get("scorers") or ()
-    }
+    judges: dict[str, str | None] = {}
+    for scorer in task.get("scorers") or ():
+        name = scorer["name"].rpartition("/")[2]
+        uses = (f"{name}{at or ''}" for at in count())  # match, match1, match2
+        judges[next(each for each in uses if each not in judges)] = _judge(name, scorer, task)
     trials = read_each(
         samples,
         lambda sample: _trial(fetch(sample), task["model"], judges),
@@ -108,8 +114,8 @@ def _runs(
     return {"": partial(build_run, trials, header)}
 
 
-def _judge(scorer: dict[str, Any], task: dict[str, Any]) -> str | None:
-    if not scorer["name"].rpartition("/")[2].startswith("model_graded"):
+def _judge(name: str, scorer: dict[str, Any], task: dict[str, Any]) -> str | None:
+    if not name.startswith("model_graded"):
         return None
     options = scorer.get("options") or {}
     role = (task.get("model_roles") or {}).get(options.get("model_role", "grader"))
@@ -125,7 +131,8 @@ def _trial(sample: dict[str, Any], model: str, judges: dict[str, str | None]) ->
     error = sample.get("error") or (sample.get("invalidation") and "The sample was invalidated.")
     output = sample.get("output") or {}
     usage = (sample.get("model_usage") or {}).get(model) or {}
-    question, target = _text(sample["input"]), sample.get("target") or None
+    question: Any = _text(sample["input"])
+    target = sample.get("target") or None
     if choices := sample.get("choices"):
         # Choices may be shuffled, and the target's letter with them.
         question = {"question": question, "choices": sorted(choices)}
@@ -139,7 +146,7 @@ def _trial(sample: dict[str, Any], model: str, judges: dict[str, str | None]) ->
         repeat=int(sample.get("epoch", 1)) - 1,
         input=question,
         expected=target,
-        detail=metadata,
+        detail=[metadata, sample.get("files"), _media(sample["input"])],
         output=output.get("completion") or _first_choice(output),
         error=(error.get("message") or "error") if isinstance(error, dict) else error,
         metadata=metadata,
@@ -164,6 +171,12 @@ def _text(content: Any) -> str:
     if isinstance(content, dict):
         return _text(content.get("message") or content.get("content") or content.get("text"))
     return content or ""
+
+
+def _media(messages: Any) -> list[Any]:
+    contents = [each.get("content") for each in messages] if isinstance(messages, list) else []
+    parts = [part for content in contents if isinstance(content, list) for part in content]
+    return [part.get(part.get("type")) for part in parts if part.get("type") != "text"]
 
 
 def _verdicts(scorer: str, score: dict[str, Any], judge: str | None) -> list[Verdict]:
@@ -216,8 +229,7 @@ def _name_checks(trials: list[Trial], declared: list[str]) -> None:
     checks: dict[str, list[str]] = defaultdict(list)
     for check in {verdict.check: None for trial in trials for verdict in trial.verdicts}:
         checks[check.partition(_KEY)[0]].append(check)
-    for scorer in declared:
-        checks[scorer] = checks[scorer] or [scorer]
+    checks = checks or {scorer: [scorer] for scorer in declared}
     for scorer, found in checks.items():
         checks[scorer] = [check for check in found if _KEY in check] or found
     every = [check for found in checks.values() for check in found]

@@ -124,7 +124,8 @@ def read_rows(
             f"{header.source} has results for {len(columns):,} pairs of provider and prompt; "
             f"it needs from 1 to {MOST_RUNS:,}. Run the evaluation again."
         )
-    names, runs = [], []
+    names: list[str] = []
+    runs = []
     unlabelled: dict[str, int] = {}
     for key in sorted(columns, key=lambda key: key[0] or 0):
         mine = sorted(columns[key], key=lambda at: rows[at].get("testIdx", 0))

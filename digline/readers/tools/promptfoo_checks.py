@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Any
 
 from digline.readers.tools.trials import OVERALL, Verdict, number, numbered, status_of
@@ -127,7 +128,7 @@ def _verdict(check: str, parts: list[_Graded], test: Row) -> Verdict:
     """The weighted mean of a metric's assertions, which passes when they all do."""
     weights = [float(assertion.get("weight", 1)) for assertion, _ in parts]
     weights = weights if sum(weights) else [1.0] * len(parts)
-    scores = [result.get("score", result["pass"]) for _, result in parts]
+    scores: list[Any] = [result.get("score", result["pass"]) for _, result in parts]
     unjudged = None in scores or any(_is_outage(*part) for part in parts)
     failed = [result for _, result in parts if not result["pass"]]
     first = parts[0][0]
@@ -138,7 +139,7 @@ def _verdict(check: str, parts: list[_Graded], test: Row) -> Verdict:
     return Verdict(
         check,
         "error" if unjudged else status_of(not failed),
-        None if unjudged else sum(map(float.__mul__, weights, scores)) / sum(weights),
+        None if unjudged else fmean(scores, weights),
         _threshold(first) if len(parts) == 1 else None,
         "\n".join(str(result.get("reason") or "") for result in failed or [parts[0][1]]),
         judge=_grader_name(grader),
