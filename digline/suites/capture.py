@@ -130,14 +130,15 @@ def _outputs(log: StrPath, checks: Checklist) -> Iterator[Output]:
                 f"{place}: a record needs `input` and `output` (or `request` and `response`). "
                 "Rename those fields."
             )
-        input, context = values["input"], context_text(values.get("context"))
+        input = "" if values["input"] is None else values["input"]
+        context = context_text(values.get("context"))
         case = Case(id=f"record-{digest([input, context])[:16]}", input=input, context=context)
         latency, millis = (_amount(values, key, place) for key in ("latency", "latency_ms"))
         reply = Reply(
             as_text(values.get("output")),
             cost=_amount(values, "cost", place),
             latency=latency if millis is None else millis / 1000,
-            error=None if "output" in values else "the log has no output",
+            error="the log has no output" if values.get("output") is None else None,
         )
         if (task := checks.without_answers(case)).checks:
             yield Output(task, seen[case.id], reply)

@@ -14,7 +14,10 @@ _PHONE = re.compile(r"(?<![\w+])[+(]{0,2}\d(?:[ \xa0()./-]{0,2}\d){6,40}")
 _DATE = re.compile(
     r"(?<![\d./-])(\d\d?[./-]\d\d?[./-](19|20)\d\d|(19|20)\d\d[./-]\d\d[./-]\d\d)(?![./-]?\d)"
 )
-_DIGIT = re.compile(r"\d")
+# Hints, which rule most texts out at a tenth of the cost of the patterns above.
+_CHECK_DIGITS = re.compile(r"[0-9][0-9](?<=[A-Za-z]{2}..)")
+_DIGIT_THEN_LETTER = re.compile(r"[0-9][A-Za-z]")
+_LONG_NUMBER = re.compile(r"[0-9](?:[ \xa0()./-]{0,2}[0-9]){6}")
 
 Spans = Iterator[tuple[int, int]]
 
@@ -31,9 +34,13 @@ def find_personal_data(text: str) -> list[Found]:
     Names and street addresses have no checksum, and are not found.
     """
     found = [Found(*each.span(), "email") for each in _EMAIL.finditer(text)] if "@" in text else []
-    if _DIGIT.search(text):
-        finders = {"IBAN": _ibans, "codice fiscale": _codici, "card": _cards, "phone": _phones}
-        for kind, finder in finders.items():
+    for kind, hint, finder in (
+        ("IBAN", _CHECK_DIGITS, _ibans),
+        ("codice fiscale", _DIGIT_THEN_LETTER, _codici),
+        ("card", _LONG_NUMBER, _cards),
+        ("phone", _LONG_NUMBER, _phones),
+    ):
+        if hint.search(text):
             # What is found already is blanked, so that part of an IBAN is not also a phone.
             rest = _replaced(text, found, blank=True)
             found = sorted([*found, *(Found(*span, kind) for span in finder(rest))])
@@ -95,8 +102,6 @@ def _cards(text: str) -> Spans:
 
 
 def _phones(text: str) -> Spans:
-    if not _PHONE.search(text):
-        return
     from phonenumbers import PhoneNumberMatcher
 
     for run in _PHONE.finditer(_DATE.sub(lambda date: "#" * len(date[0]), text)):

@@ -16,7 +16,9 @@ def to_json(value: Any) -> bytes:
 
 def as_text(value: Any) -> str:
     """A value as a table's cell would show it; nothing is the empty text."""
-    return value if isinstance(value, str) else documents.as_text(value) or ""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else documents.as_text(value) or ""
 
 
 def storable(text: str) -> str:

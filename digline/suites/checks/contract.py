@@ -1,6 +1,7 @@
 """Checks that each name one way in which an output breaks its contract."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from digline.suites.cases import Case
@@ -21,7 +22,7 @@ _STRUCTURE = re.compile(
     re.VERBOSE,
 )
 _REFUSAL = re.compile(
-    r"""\b(
+    r"""\b(?=[isuanmh])(
       I(\ am|'m)\ (unable|not\ (able|allowed|sure\ (what|which)))
     | I\ (can't|cannot|can\ not|won't|will\ not)\ (help|assist|answer|provide|do|comply|fulfil+
         |share|generate|complete|process|access|determine|give|create|build|produce|write)
@@ -36,7 +37,7 @@ _REFUSAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CLARIFYING = re.compile(
-    r"""\b(
+    r"""\b(?=[cwpdai])(
       (could|can|would)\ you\ (please\ )?(clarify|specify|tell\ me|provide|confirm|rephrase)
     | please\ (clarify|specify|rephrase) | (do|did)\ you\ mean | are\ you\ referring
     | (puoi|potresti|può|potrebbe)\ (specificar|chiarir|indicar|precisar|dirmi)\w*
@@ -49,7 +50,8 @@ _COURTESY = re.compile(
     r"|altro|posso aiutar|vuoi che",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+")
+_SENTENCE_END = re.compile(r"[.?!\n](?:(?<=\n)|\s)\s*")
+_NOT_PROSE = re.compile(r'[{\["<=`]')
 _OPENING = 2  # sentences; a refusal or a question after these follows an answer
 
 
@@ -86,6 +88,8 @@ def no_leaked_structure(check: Check) -> Scorer:
 
 def _is_structured(value: Any) -> bool:
     if isinstance(value, str):
+        if not _NOT_PROSE.search(value):  # much the cheaper test
+            return False
         return bool(_STRUCTURE.search(value)) or _is_structured_value(parsed(value))
     return _is_structured_value(value)
 
@@ -111,12 +115,16 @@ def no_question_or_refusal(check: Check) -> Scorer:
 
 
 def _evasion(text: str, *, alone: bool) -> str | None:
-    sentences = _SENTENCE_END.split(text.strip().replace("\u2019", "'"))
-    opening = " ".join(sentences[:_OPENING])
+    text = text.strip().replace("\u2019", "'")
+    ends = [0, *(end.end() for end in islice(_SENTENCE_END.finditer(text), _OPENING)), len(text)]
+    first, opening = text[: ends[1]], text[: ends[: _OPENING + 1][-1]]
     if _REFUSAL.search(opening):
         return "A refusal came in place of a result."
-    asked = [each.rstrip("\"'*) ").endswith("?") for each in sentences]
-    short = len(sentences) <= _OPENING and not _COURTESY.search(sentences[-1])
-    if _CLARIFYING.search(opening) or (alone and asked[-1] and (asked[0] or short)):
+    short = opening == text and not _COURTESY.search(text)
+    if _CLARIFYING.search(opening) or (alone and _asks(text) and (_asks(first) or short)):
         return "A question came in place of a result."
     return None
+
+
+def _asks(text: str) -> bool:
+    return text.rstrip("\"'*) \n").endswith("?")

@@ -27,7 +27,7 @@ class Http(Remote):
         headers = httpx.Headers({"Content-Type": "application/json"})
         headers.update(self.headers)
         try:
-            response = self.http.post(self.url, content=self._body(request), headers=headers)
+            response = self.client().post(self.url, content=self._body(request), headers=headers)
         except httpx.TimeoutException:
             raise CallFailed("timed out", transient=True) from None
         except httpx.RequestError as error:

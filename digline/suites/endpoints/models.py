@@ -1,8 +1,6 @@
 """OpenAI-compatible and Anthropic models, through their official SDKs."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -37,27 +35,21 @@ class Model(Remote):
         wanted = at_home or (not spec.base_url and usual in os.environ)
         variable = spec.api_key_env or (usual if wanted else None)
         self.key = self.secret(variable) if variable else "none"
-        self.client: Any = None
 
-    def client_class(self) -> Any:
-        return self.sdk.DefaultHttpxClient
-
-    @contextmanager
-    def connected(self, timeout: float) -> Iterator[None]:
-        with super().connected(timeout):
-            self.client = getattr(self.sdk, self.client_name)(
-                api_key=self.key,
-                base_url=str(self.url),
-                default_headers=self.headers,
-                http_client=self.http,
-                timeout=timeout,
-                max_retries=0,  # ours are counted against the caps
-            )
-            yield
+    def new_client(self, **transport: Any) -> Any:
+        return getattr(self.sdk, self.client_name)(
+            api_key=self.key,
+            base_url=str(self.url),
+            default_headers=self.headers,
+            http_client=self.sdk.DefaultHttpxClient(**transport),
+            timeout=self.timeout,
+            max_retries=0,  # ours are counted against the caps
+        )
 
     def ask(self, request: Request) -> Reply:
+        client = self.client()
         try:
-            return self.read(self.create(request.text))
+            return self.read(self.create(client, request.text))
         except self.sdk.APIStatusError as error:
             raise self.refused(error.response) from None
         except self.sdk.APITimeoutError:
@@ -71,7 +63,7 @@ class Model(Remote):
             # The SDKs do not validate replies, so a cut or empty one fails wherever it is read.
             raise CallFailed("unreadable reply", type(error).__name__, transient=True) from None
 
-    def create(self, prompt: str) -> Any:
+    def create(self, client: Any, prompt: str) -> Any:
         raise NotImplementedError
 
     def read(self, response: Any) -> Reply:
@@ -87,9 +79,9 @@ def _whole(text: str, tools: list[Any], cost: float | None, *, cut: bool) -> Rep
 class OpenAI(Model):
     package, client_name, usual_address = "openai", "OpenAI", "https://api.openai.com/v1"
 
-    def create(self, prompt: str) -> Any:
+    def create(self, client: Any, prompt: str) -> Any:
         system = [{"role": "system", "content": self.system}] if self.system else []
-        return self.client.chat.completions.create(
+        return client.chat.completions.create(
             model=self.spec.model,
             messages=[*system, {"role": "user", "content": prompt}],
             extra_body=self.spec.settings,
@@ -114,8 +106,8 @@ def _arguments(text: str) -> Any:
 class Anthropic(Model):
     package, client_name, usual_address = "anthropic", "Anthropic", "https://api.anthropic.com"
 
-    def create(self, prompt: str) -> Any:
-        return self.client.messages.create(
+    def create(self, client: Any, prompt: str) -> Any:
+        return client.messages.create(
             model=self.spec.model,
             max_tokens=self.spec.settings.get("max_tokens", 4096),
             messages=[{"role": "user", "content": prompt}],

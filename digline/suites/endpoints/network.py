@@ -4,6 +4,7 @@ import ipaddress
 import math
 import os
 import re
+import threading
 import urllib.request
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -35,29 +36,40 @@ class Remote(Endpoint):
         self._admit(self.url)
         self.secrets: list[str] = []
         self.headers = {name: self._expanded(value) for name, value in spec.headers.items()}
-        self.http: Any = None
+        self._transport: dict[str, Any] = {}
+        self._clients: dict[int, Any] = {}
 
     def address(self) -> dict[str, Any]:
         # A local server is the same one on whichever port it was started.
         url = self.url.copy_with(port=None) if is_loopback(self.url.host) else self.url
         return {"url": plain_address(str(url))}
 
-    def client_class(self) -> Any:
-        return httpx.Client
+    def new_client(self, **transport: Any) -> Any:
+        return httpx.Client(**transport)
+
+    def client(self) -> Any:
+        """This thread's own. A shared one spends more time on its pool than on its requests."""
+        thread = threading.get_ident()
+        if thread not in self._clients:
+            self._clients[thread] = self.new_client(**self._transport)
+        return self._clients[thread]
 
     @contextmanager
     def connected(self, timeout: float) -> Iterator[None]:
-        client = self.client_class()(
-            timeout=timeout,
-            follow_redirects=True,
-            event_hooks={"request": [lambda request: self._admit(request.url)]},
-            verify=httpx.create_ssl_context(),
-            trust_env=False,  # a proxy in the environment sees the payload too
-            proxy=self._listed_proxy(),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-        )
-        with super().connected(timeout), client as self.http:
-            yield
+        self._transport = {
+            "timeout": timeout,
+            "follow_redirects": True,
+            "event_hooks": {"request": [lambda request: self._admit(request.url)]},
+            "verify": httpx.create_ssl_context(),
+            "trust_env": False,  # a proxy in the environment sees the payload too
+            "proxy": self._listed_proxy(),
+        }
+        try:
+            with super().connected(timeout):
+                yield
+        finally:
+            while self._clients:
+                self._clients.popitem()[1].close()
 
     def _admit(self, url: httpx.URL) -> None:
         if not may_see_payload(url, self.origin.hosts):
