@@ -1,6 +1,6 @@
 """False alarms and power of the gate, beside the flip rule and the paired t-test.
 
-python benchmarks/gate.py [--trials 1000] [--only TEXT]
+python -m benchmarks.gate [--trials 1000] [--only TEXT]
 
 Every trial goes through `digline.compare`. The rows on real repeats need ../shared.
 """
@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.stats import ttest_rel
-from simulated import draw, pass_probabilities, table
 
 import digline as dl
+from benchmarks.simulated import draw, pass_probabilities, table
 from digline.runs.assembly import assemble
 from digline.runs.header import Header
 

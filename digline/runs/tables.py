@@ -45,28 +45,40 @@ PAYLOAD: Columns = {
     "text": ("str", None),
 }
 
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
 STATUSES = ("pass", "fail", "error", "scored")
 PASS, FAIL, ERROR, SCORED = range(len(STATUSES))
 
 
 def conform(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """`frame` with exactly these columns and types, and a fresh index."""
-    frame = frame.reset_index(drop=True)
+    given = frame.reset_index(drop=True)
     return pd.DataFrame(
         {
-            name: frame[name].astype(pd.api.types.pandas_dtype(dtype))
-            if name in frame
-            else _constant(default, dtype, len(frame))
-            for name, (dtype, default) in columns.items()
+            name: _typed(given[name], dtype)
+            if name in given
+            else _constant(fill, dtype, len(given))
+            for name, (dtype, fill) in columns.items()
         },
+        index=given.index,
         copy=False,
     )
 
 
-def _constant(value: Any, dtype: str, length: int) -> pd.Series:
+def _typed(column: pd.Series, dtype: str) -> pd.Series:
+    wanted = _TEXT if dtype == "str" else pd.api.types.pandas_dtype(dtype)
+    return column if column.dtype == wanted else column.astype(wanted)
+
+
+def _constant(value: Any, dtype: str, length: int) -> Any:
     if dtype == "str":
-        return pd.Series(pa.repeat(pa.scalar(value, pa.large_string()), length), dtype="str")
-    return pd.Series(value, index=pd.RangeIndex(length), dtype=dtype)
+        return _text(pa.repeat(pa.scalar(value, pa.large_string()), length))
+    return np.full(length, value, dtype) if dtype.islower() else pd.array([value] * length, dtype)
+
+
+def _text(values: Any) -> Any:
+    return pd.arrays.ArrowStringArray(values, dtype=_TEXT)  # type: ignore[call-arg]
 
 
 def no_payload() -> pd.DataFrame:
@@ -75,6 +87,8 @@ def no_payload() -> pd.DataFrame:
 
 
 def _arrow(names: Any) -> Any:
+    if getattr(names, "dtype", None) == _TEXT:
+        return getattr(names, "array", names).__arrow_array__()
     return pa.array(names, type=pa.large_string(), from_pandas=True)
 
 
@@ -86,7 +100,7 @@ def encode(values: Any, names: Any) -> Ints:
 
 def decode(codes: Ints, names: Any) -> pd.Series:
     """The inverse of `encode`."""
-    return pd.Series(_arrow(names).take(pa.array(codes, mask=codes < 0)), dtype="str")
+    return pd.Series(_text(_arrow(names).take(pa.array(codes, mask=codes < 0))), copy=False)
 
 
 def cluster_codes(cases: pd.DataFrame) -> Ints | None:

@@ -31,7 +31,8 @@ class Examined:
     """The verdicts if there are any, then graded scores."""
     aggregates: list[Measured]
     groups: pd.DataFrame
-    deep: bool
+    depths: list[float]
+    """The loss of each series, in deviations."""
     other_judge: bool
     error_p_value: float
     error_samples: int
@@ -59,7 +60,7 @@ def examine(
             "judged_after": after.judged.astype(np.int32),
         },
         moved=moved,
-        deep=any(rates.is_deep(table, pair.passes) for table, _ in tables),
+        depths=[rates.depth(table, pair.passes) for table, _ in tables],
         series=[rates.series_of(pair, table, used) for table, used in tables],
         aggregates=list(aggregates(pair, cases, positive, rules))
         if pair.name in predicting

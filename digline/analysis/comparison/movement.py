@@ -24,6 +24,8 @@ class Movement:
     loss: Floats
     lost: Bools
     """Had a verdict in the reference and has none now, without being suspended."""
+    collapsed: Bools
+    """Passed every time, and now fails every time."""
     stands_out: Bools
     """A loss far beyond the case's own measured noise."""
     uncleared: dict[str, Bools]
@@ -76,6 +78,7 @@ def movement(pair: Pair, suspended: Bools, alpha: float) -> Movement:
         change=change,
         loss=loss,
         lost=(before.judged > 0) & (after.judged == 0) & ~suspended,
+        collapsed=collapsed & (pair.confirmations.passed == 0),
         stands_out=_stands_out(pair, loss, broke) & measured,
         uncleared=uncleared,
         strict=pair.rule.noise_free

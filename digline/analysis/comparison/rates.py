@@ -16,9 +16,6 @@ from digline.stats.loss.passes import Passes
 from digline.stats.loss.series import Series
 from digline.stats.spread import Spread, detectable
 
-# A loss this many deviations deep is not cleared just because it sits in a few of the passes.
-UNEVEN_DEVIATIONS = 6
-
 
 def columns(before: Estimate, after: Estimate, change: Estimate) -> dict[str, float]:
     """Three estimates, as the columns that checks and aggregates share."""
@@ -122,18 +119,18 @@ def series_of(pair: Pair, table: Floats, used: Bools) -> Series:
     return Series.of(table, pair.case[used], weighted=not pair.rule.tolerance)
 
 
-def is_deep(table: Floats, passes: Passes) -> bool:
-    """Whether the loss dwarfs both the reference's noise and what chance gives case by case."""
+def depth(table: Floats, passes: Passes) -> float:
+    """The mean loss (negative for a gain) in deviations: those of the reference's own passes, or
+    those that chance gives case by case, whichever are larger. 0 where noise is not measured.
+    """
     if passes.before < SAMPLES_TO_MEASURE_NOISE:
-        return False
+        return 0.0
     old, new = np.split(table, [passes.before], axis=1)
     loss = float(np.nanmean(old, axis=1).mean() - np.nanmean(new, axis=1).mean())
-    if loss <= 0:
-        return False
     own = Spread.of(old, passes.runs).of_difference(passes.before, passes.after)
     pooled = Spread.of(table, np.zeros(passes.total, dtype=int)).if_independent
     by_chance = math.sqrt(pooled * (1 / passes.before + 1 / passes.after))
-    return by_chance > 0 and loss > UNEVEN_DEVIATIONS * max(by_chance, own)
+    return loss / max(by_chance, own) if by_chance else 0.0
 
 
 def by_group(pair: Pair, group: Ints, groups: int, broke: Bools) -> pd.DataFrame:

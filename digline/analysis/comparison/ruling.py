@@ -14,6 +14,9 @@ from digline.runs.tables import VERDICTS
 from digline.stats.arrays import Bools
 
 ERROR_SHARE = 0.2  # of alpha, for the test of a rise in errors
+# In deviations: a loss that is not cleared even if it sits in few passes, and a gain that may
+# have crowded the relabellings.
+DEEP_LOSS, CLEAR_GAIN = 6, 2.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,11 @@ def rule_on(check: Examined, tested: Tested, alpha: float, checks: int) -> Rulin
 
     significant = tested.own <= alpha
     confirmed, broke = tested.confirmed <= alpha, moved.change == BROKE
-    uncleared = np.logical_or.reduce(list(moved.uncleared.values()))
+    reasons = dict(moved.uncleared)
+    uncleared = np.logical_or.reduce(list(reasons.values()))
+    if min(check.depths, default=0) < -CLEAR_GAIN:
+        reasons["amid_gains"] = moved.collapsed & ~uncleared
+        uncleared |= moved.collapsed
     certain = moved.uncleared.get("noise_free", np.zeros_like(broke))
     steady = moved.uncleared.get("never_varied", certain)
     beyond_noise = ((moved.stands_out | steady) & significant) | certain | confirmed
@@ -58,11 +65,11 @@ def rule_on(check: Examined, tested: Tested, alpha: float, checks: int) -> Rulin
         if not findings:
             find("scattered", "worse")
     else:
-        for reason, cases in moved.uncleared.items():
+        for reason, cases in reasons.items():
             if reason != "noise_free":
                 find(f"{reason}_broke", "inconclusive", cases & broke)
                 find(f"{reason}_fell", "inconclusive", cases & ~broke)
-        find("uneven", "inconclusive", check.deep)
+        find("uneven", "inconclusive", max(check.depths, default=0) > DEEP_LOSS)
         find("cleared", "note", broke & ~uncleared)
     find("noise_free", "worse", certain)
     find("unjudged", "inconclusive", moved.lost & (moved.change != REMOVED))

@@ -22,7 +22,7 @@ def plot_matrix(matrix: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         label = numbers.count(count)
         ax.text(column + 0.5, row + 0.5, label, ha="center", va="center", color=colour, size=9)
     for axis, names in ((ax.xaxis, shown.columns), (ax.yaxis, shown.index)):
-        labels = [literal(name, width=16) for name in names]
+        labels = [literal(name, width=16, lines=3) for name in names]
         axis.set_ticks(np.arange(len(names)) + 0.5, labels, parse_math=False)
     crowded = len(shown) > 4
     ax.tick_params(axis="x", rotation=90 if crowded else 0)

@@ -15,6 +15,7 @@ def plot_passes(passes: pd.DataFrame, figures: pd.DataFrame, *, ax: Axes | None 
     """Draw each pass's distance from the mean, in percent of the figure's `scale`."""
     shown = figures.head(MOST_ROWS)
     ax = axes(ax, height=1.4 + 0.4 * len(shown))
+    ax.use_sticky_edges = False
     for at, (name, row) in enumerate(shown.iterrows()):
         values, unit = passes.loc[passes["name"] == name, "value"], 100 / (row["scale"] or 1)
         reach = unit * row["tolerance"]
@@ -26,7 +27,6 @@ def plot_passes(passes: pd.DataFrame, figures: pd.DataFrame, *, ax: Axes | None 
             limit = -unit * row["declared"]
             ax.vlines(limit, at - 0.4, at + 0.4, color=COLOURS["bad"], label="declared tolerance")
     ax.set_yticks(range(len(shown)), [literal(name) for name in shown.index], parse_math=False)
-    ax.use_sticky_edges = False
     ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel="Distance from the mean, in percent of the scale")
     handles, labels = ax.get_legend_handles_labels()
     key = dict(zip(labels, handles, strict=True))

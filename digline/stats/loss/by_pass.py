@@ -25,7 +25,9 @@ def relabel_passes(question: Question) -> Answer:
         [_outright(each, passes, ways) for each in question.checks], (-1, ways.shape[1])
     )
     # The 1 keeps a lone wobble in an otherwise still check from looking like a collapse.
-    centre, scale = outright.mean(axis=1), np.sqrt(outright.var(axis=1) + 1)
+    # The top is trimmed, because there a real gain, seen in reverse, would set the scale.
+    usual = np.minimum(outright, np.quantile(outright, 0.98, axis=1, keepdims=True))
+    centre, scale = usual.mean(axis=1), np.sqrt(usual.var(axis=1) + 1)
     families = [
         _standardised(np.reshape(broad, (-1, passes.total)), passes, ways),
         (outright - centre[:, None]) / scale[:, None],

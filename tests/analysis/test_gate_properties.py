@@ -1,0 +1,120 @@
+"""The gate on real data, in simulation, and on arbitrary small inputs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import precision_recall_fscore_support
+
+import digline as dl
+from benchmarks import gate
+from benchmarks.simulated import draw, pass_probabilities
+from tests.builders import labelled, run_of
+
+TRIALS = 60
+
+
+@pytest.fixture(scope="module")
+def primes(shared):
+    return dl.load_all(shared / "data/llmdrift/primes.csv")
+
+
+def test_gpt_4_got_worse_at_primes(primes):
+    c = dl.compare(primes["gpt-4-0314"], primes["gpt-4-0613"], positive="yes")
+    assert c.outcome == "worse"
+    figures = c.checks.loc["score", ["before", "after", "broke", "fixed"]].tolist()
+    assert figures == pytest.approx([0.84, 0.511, 476, 147])
+    aggregates = c.aggregates.set_index("metric").loc[["precision", "recall"]]
+    assert aggregates[["before", "after"]].round(3).to_numpy().tolist() == [
+        [0.769, 0.923],
+        [0.976, 0.024],
+    ]
+    assert aggregates["outcome"].tolist() == ["not_worse", "worse"]
+
+
+def test_gpt_35_got_better_but_broke_cases(primes):
+    c = dl.compare(primes["gpt-3.5-turbo-0301"], primes["gpt-3.5-turbo-0613"])
+    assert c.outcome != "not_worse"
+    assert "better overall, but 153 cases broke" in c.headline()
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [each for each in gate.simulated_scenarios() if "2,000" not in each.name],
+    ids=lambda each: each.name,
+)
+def test_simulated_targets(scenario):
+    assert scenario.allows(gate.measure(scenario, TRIALS)[0], TRIALS)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [each for each in gate.real_scenarios() if "t0.0 step" in each.name],
+    ids=lambda each: each.name,
+)
+def test_real_repeats(shared, scenario):
+    assert scenario.allows(gate.measure(scenario, TRIALS)[0], TRIALS)
+
+
+@pytest.mark.parametrize("samples", [3, 5])
+def test_the_loss_said_to_be_detectable_is_detected(samples):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        chances = pass_probabilities(rng)
+        before = run_of(draw(rng, chances, samples))
+        size = dl.compare(before, before).checks.loc["score", "detectable"]
+        after = run_of(draw(rng, chances * (1 - size / chances.mean()), samples))
+        found.append(dl.compare(before, after).outcome == "worse")
+    assert np.mean(found) >= 0.75
+
+
+def test_aggregates_agree_with_scikit_learn():
+    truth, old, new = np.random.default_rng(0).choice(list("abc"), (3, 60))
+    found = dl.compare(labelled(truth, old), labelled(truth, new)).aggregates.dropna(subset="class")
+    for side, said in (("before", old), ("after", new)):
+        table = found.pivot(index="metric", columns="class", values=side)
+        expected = precision_recall_fscore_support(truth, said)[:3]
+        np.testing.assert_allclose(table.loc[["precision", "recall", "f1"]], expected)
+
+
+rows = st.lists(
+    st.fixed_dictionaries(
+        {
+            "case_id": st.sampled_from("abcde"),
+            "check": st.sampled_from("xy"),
+            "sample": st.integers(0, 6),
+            "score": st.sampled_from([0, 1, 1, 0.5, -3e9, np.nan]),
+            "predicted": st.sampled_from(["yes", "no", "other", None]),
+        }
+    ),
+    min_size=1,
+    max_size=40,
+    unique_by=lambda row: (row["case_id"], row["check"], row["sample"]),
+)
+
+
+def described(some_rows, clustered):
+    table = pd.DataFrame(some_rows)
+    case = table["case_id"]
+    return table.assign(
+        label=case.map({"a": "yes", "b": "yes", "c": "no", "d": "no"}),
+        group=case.map({"a": "g", "b": "g", "c": "g", "d": "h"}),
+        cluster=case.map({"a": "k", "c": "k"} if clustered else {}),
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(st.lists(rows, min_size=2, max_size=3), st.booleans())
+def test_any_input_gives_one_answer_whatever_its_names_and_order(sides, clustered):
+    tables = [described(side, clustered) for side in sides]
+    *reference, candidate = map(dl.load, tables)
+    c = dl.compare(reference, candidate)
+    *turned, last = (dl.load(table[::-1]) for table in tables)
+    for again in (c.redacted(), dl.compare(turned, last)):
+        assert (again.outcome, again.p_value) == (c.outcome, pytest.approx(c.p_value))
+    assert c.headline() in repr(c)
+    assert all(finding.text("it") != finding.text("en") for finding in c.findings)
+    assert not (c.outcome == "not_worse" and c.cases["blocks"].any())
+    assert dl.compare(candidate, candidate).outcome != "worse"
