@@ -28,8 +28,11 @@ class Loaded(dict[str, Run]):
         self._sources = [each for each in sources if isinstance(each, Contents)]
         self._passed_over = [each for each in sources if isinstance(each, str)]
 
-    def describe(self) -> str:
-        """What was understood: format, runs, cases, checks, samples, and what is kept private."""
+    def describe(self, *, names: bool = True) -> str:
+        """What was understood: format, runs, cases, checks, samples, and what is kept private.
+
+        Without `names`, runs and files are only counted, which makes the text fit for a log.
+        """
         private = [name for source in self._sources for name in source.private or ()]
         if any(source.private is None for source in self._sources):
             private += [name for run in self.values() for name in run.payload["field"].unique()]
@@ -37,10 +40,11 @@ class Loaded(dict[str, Run]):
         if read_as := [each for source in self._sources for each in source.read_as]:
             lines.append(f"Columns read: {_listed(read_as)}")
         if self._passed_over:
-            lines.append(f"Passed over, with no results found: {_listed(self._passed_over)}")
+            files = _listed(self._passed_over) if names else len(self._passed_over)
+            lines.append(f"Files passed over, with no results found: {files}")
         lines.append(f"Runs: {len(self)}")
-        for name, run in self.items():
-            lines += _about(run, f"{name}: " if len(self) > 1 else "")
+        for at, (name, run) in enumerate(self.items(), 1):
+            lines += _about(run, f"{name if names else at}: " if len(self) > 1 else "")
         return "\n".join([*lines, f"Kept private: {_listed(private) or 'nothing but the ids'}"])
 
 

@@ -289,6 +289,7 @@ def test_a_folder_and_what_was_understood(write, tmp_path):
     ):
         assert fact in told
     assert "example.com" not in told
+    assert "april" in told and "april" not in runs.describe(names=False)
 
 
 def test_payload_is_filed_as_far_as_it_varies():
