@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from digline.readers.loading import load as load
     from digline.readers.loading import load_all as load_all
     from digline.reporting.export import report as report
+    from digline.runs.rules import Rules as Rules
     from digline.runs.run import Run as Run
     from digline.suites.suite import Suite as Suite
 
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import digline` and `digline --help` do not pay for pandas.
 _HOMES = {
     "Client": "clients.client",
+    "Rules": "runs.rules",
     "Run": "runs.run",
     "Suite": "suites.suite",
     "agreement": "analysis.agreement",

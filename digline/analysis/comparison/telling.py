@@ -84,7 +84,7 @@ def sensitivity(checks: pd.DataFrame, locale: str) -> str:
             parts.append(say("gate.seen.any_score", locale, title=title))
     if not parts:
         return say("gate.seen.nothing", locale)
-    return say("gate.seen.all", locale, parts="; ".join(parts))
+    return say("gate.seen.all", locale, parts=say("gate.seen.or", locale).join(parts))
 
 
 def aggregate_name(metric: str, of_class: object) -> str:
