@@ -81,8 +81,8 @@ class Metrics(Shown):
 
     def _view(self) -> View:
         overall = pd.DataFrame(
-            {"metric": name, "value (95% interval)": _in_words(**row), "over": self._over(name)}
-            for name, row in self.to_frame().to_dict("index").items()  # type: ignore[misc]
+            {"metric": name, "value (95% interval)": _in_words(*row), "over": self._over(name)}
+            for name, *row in self.to_frame().itertuples()
         )
         matrix = self.confusion.map(numbers.count)
         matrix.insert(0, "label / predicted", matrix.index, allow_duplicates=True)
@@ -105,15 +105,15 @@ class Metrics(Shown):
             },
         )
 
-    def _over(self, metric: object) -> str:
+    def _over(self, metric: str) -> str:
         if metric == "accuracy" or self.positive:
             return {
                 "precision": "cases predicted so",
                 "recall": "cases labelled so",
                 "f1": "both together",
                 "accuracy": "all cases",
-            }[str(metric)]
-        defined = self.per_class[str(metric)].count()
+            }[metric]
+        defined = self.per_class[metric].count()
         return f"the {numbers.share_of(defined, len(self.per_class))} classes where it is defined"
 
 
@@ -191,7 +191,8 @@ def metrics(
 
 
 def _classes(rows: pd.DataFrame) -> pd.Index:
-    return pd.Index(pd.concat([rows["label"], rows["predicted"]]).dropna().unique()).sort_values()
+    names: pd.Index = pd.Index(pd.concat([rows["label"], rows["predicted"]]).dropna().unique())
+    return names.sort_values()
 
 
 def _columns(metric: str) -> list[str]:

@@ -109,7 +109,7 @@ def _stands_out(pair: Pair, loss: Floats, broke: Bools) -> Bools:
     by_verdict = far(verdicts, pair.before.share - pair.after.share) & pair.has_verdict
     past = loss - (pair.rule.tolerance or 0) * (1 + SLACK)
     by_score = far([side.scores for side in sides], past) if pair.graded else False
-    return (by_verdict & ((past > 0) | broke)) | by_score
+    return np.asarray((by_verdict & ((past > 0) | broke)) | by_score)
 
 
 def unstable_cases(pair: Pair) -> int:

@@ -101,16 +101,14 @@ def noise(*runs: Run | Sequence[Run], positive: object = None, samples: int | No
 def _figure(side: Samples) -> Figure:
     """On the scale of a tolerance: the score where it is graded, else the pass rate."""
     table = (side.scores if side.graded else side.table(side.passing))[side.judged > 0]
-    means = np.nanmean(table, axis=1)
+    means, top, bottom = np.nanmean(table, axis=1), np.nanmax(table), np.nanmin(table)
     return Figure(
         # From residuals, so that a pass is not better merely because its hard cases had errors.
         by_pass=means.mean() + np.nan_to_num(table - means[:, None]).mean(axis=0),
         runs=side.runs,
         spread=Spread.of(table, side.runs),
         cases=math.inf if side.graded else len(table),
-        scale=max(np.nanmax(np.abs(table)), np.nanmax(table) - np.nanmin(table))
-        if side.graded
-        else 1,
+        scale=float(max(top, -bottom, top - bottom)) if side.graded else 1,
     )
 
 
