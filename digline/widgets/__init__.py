@@ -5,6 +5,7 @@ from digline.widgets.base import explained
 from digline.widgets.contract import ContractSliders
 from digline.widgets.drafts import DraftReview
 from digline.widgets.explorer import Explorer
+from digline.widgets.noise import NoiseInspector
 from digline.widgets.paging import PagedTable
 from digline.widgets.portfolio import PortfolioBoard
 from digline.widgets.thresholds import ThresholdSlider
@@ -15,6 +16,7 @@ __all__ = [
     "ContractSliders",
     "DraftReview",
     "Explorer",
+    "NoiseInspector",
     "PagedTable",
     "PortfolioBoard",
     "ThresholdSlider",

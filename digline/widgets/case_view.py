@@ -1,6 +1,8 @@
 """One case in full: what went in, both outputs, every sample and the judge's reasons."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
@@ -28,11 +30,10 @@ class _Side:
         self.about: dict[str, str] = {}
         self.samples: list[dict[str, object]] = []
         self.texts: list[dict[str, str]] = []
-        for number, run in enumerate(runs, 1):
-            for case in _rows(run.cases, case_id).itertuples():
+        for number, run in enumerate((one_case(each, case_id) for each in runs), 1):
+            for case in run.cases.itertuples():
                 self.about = {"label": case.label, "group": case.group}  # type: ignore[dict-item]
-            texts = _texts(run, case_id, check)
-            verdicts = _rows(run.verdicts, case_id)
+            texts, verdicts = _texts(run.payload, check), run.verdicts
             for verdict in verdicts[verdicts["check"] == check].to_dict("records"):
                 self.texts.append(texts.get(None, {}) | texts.get(verdict["sample"], {}))
                 place = f"run {number}, " if len(runs) > 1 else ""
@@ -57,21 +58,31 @@ class _Side:
         )
 
 
-def _rows(frame: pd.DataFrame, case_id: str) -> pd.DataFrame:
-    return frame[frame["case_id"] == case_id]
+def one_case(run: Run, case_id: str) -> Run:
+    """The run with only this case in its tables."""
+
+    def rows(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[frame["case_id"] == case_id].reset_index(drop=True)
+
+    return replace(
+        run,
+        verdicts=rows(run.verdicts),
+        cases=rows(run.cases),
+        read_payload=lambda: rows(run.payload),
+    )
 
 
-def _texts(run: Run, case_id: str, check: str) -> dict[int | None, dict[str, str]]:
+def _texts(payload: pd.DataFrame, check: str) -> dict[int | None, dict[str, str]]:
     """The payload's fields for each sample, and under None those that all samples share."""
-    payload = _rows(run.payload, case_id).dropna(subset="text")
-    payload = payload[payload["check"].isna() | (payload["check"] == check)]
     texts: dict[int | None, dict[str, str]] = {}
-    for sample, name, text in payload[["sample", "field", "text"]].itertuples(index=False):
-        texts.setdefault(None if pd.isna(sample) else sample, {})[name] = text
+    for row in payload.to_dict("records"):
+        if pd.notna(row["text"]) and (pd.isna(row["check"]) or row["check"] == check):
+            sample = None if pd.isna(row["sample"]) else row["sample"]
+            texts.setdefault(sample, {})[row["field"]] = row["text"]
     return texts
 
 
-def _sample(verdict: dict, place: str, texts: dict[str, str]) -> dict[str, object]:  # type: ignore[type-arg]
+def _sample(verdict: dict[Any, Any], place: str, texts: dict[str, str]) -> dict[str, object]:
     said = [
         tag("div", markup.shortened(texts[name], LONGEST_TEXT))
         for name in ("reason", "error")
@@ -84,7 +95,7 @@ def _sample(verdict: dict, place: str, texts: dict[str, str]) -> dict[str, objec
         "status": Badge(verdict["status"], _STATUS_TONES.get(verdict["status"], "neutral")),
         "score": verdict["score"],
         "predicted": verdict["predicted"],
-        "reason": Markup().join(said) or None,
+        "reason": markup.Fragment(Markup().join(said)) if said else None,
     }
 
 

@@ -179,7 +179,7 @@ def _floor(proposal: Proposal) -> Markup:
         tag(
             "div",
             tag("span", f"{100 * loss:.0f} points"),
-            Markup('<meter value="{:.3f}"></meter>').format(chance),
+            Markup('<progress value="{:.3f}"></progress>').format(chance),
             tag("span", numbers.percent(chance, decimals=0)),
             css="dl-meter",
         )

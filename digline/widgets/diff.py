@@ -23,7 +23,8 @@ def side_by_side(before: str, after: str) -> tuple[Markup, Markup]:
     old, new = (_WORD.findall(shortened(text, LONGEST_TEXT)) for text in (before, after))
     left: list[str] = []
     right: list[str] = []
-    for kind, old_start, old_end, new_start, new_end in Indel.opcodes(old, new).as_list():
+    bare = ([word.removesuffix(" ") for word in words] for words in (old, new))
+    for kind, old_start, old_end, new_start, new_end in Indel.opcodes(*bare).as_list():
         gone, come = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         left.append(tag("del", gone) if gone and kind != "equal" else gone)
         right.append(tag("ins", come) if come and kind != "equal" else come)

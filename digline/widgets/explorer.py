@@ -1,5 +1,7 @@
 """What moved between two runs, down to the single case."""
 
+from functools import partial
+
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -62,7 +64,7 @@ class Explorer(Panel):
         self.search = ipywidgets.Text(placeholder="case id or group")
         self.beyond_noise = ipywidgets.Checkbox(description="Only beyond noise", indent=False)
         self.beyond_noise.layout.width = "auto"
-        self.table = PagedTable(rows=8, cells=_cells, empty="No case matches these filters.")
+        self.table = PagedTable(rows=8, empty="No case matches these filters.")
         self._overview, self._case = ipywidgets.HTML(), ipywidgets.HTML()
         filters = row(
             field("Check", self.check),
@@ -114,6 +116,7 @@ class Explorer(Panel):
         )
         self.group.disabled = groups.empty
         self.comparison = comparison
+        self.table.cells = partial(_cells, checks=comparison.checks)
         self._overview.value = _overview(comparison)
         self._filter()
 
@@ -157,12 +160,12 @@ def _offer(
     control.index = len(general) + names.index(chosen) if chosen in names else 0
 
 
-def _cells(page: pd.DataFrame) -> pd.DataFrame:
-    def passed(side: str) -> list[str]:
-        counts = zip(page[f"passed_{side}"], page[f"judged_{side}"], strict=True)
-        return [
-            numbers.share_of(*pair) if pd.notna(pair).all() and pair[1] else "" for pair in counts
-        ]
+def _cells(page: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
+    can_pass = page["check"].map(checks["measure"]) == "pass_rate"
+
+    def passed(side: str) -> list[str | None]:
+        counts = zip(page[f"passed_{side}"], page[f"judged_{side}"], can_pass, strict=True)
+        return [numbers.share_of(n, of) if of > 0 and can else None for n, of, can in counts]
 
     table = page[["case_id", "group", "check"]].rename(columns={"case_id": "case"})
     return table.assign(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from digline.display import numbers
 from digline.display.view import Tone, View
@@ -24,13 +24,24 @@ class Badge:
         return Markup('<span class="dl-badge {}">{}</span>').format(self.tone, self.text)
 
 
+@dataclass(frozen=True)
+class Fragment:
+    """A table cell of markup, which a DataFrame would otherwise turn into plain text."""
+
+    html: Markup
+
+    def __html__(self) -> Markup:
+        return self.html
+
+
 def outcome_badge(outcome: str) -> Badge:
     return Badge(outcome.replace("_", " "), OUTCOME_TONES.get(outcome, "neutral"))
 
 
 def tag(name: str, *content: object, css: str = "") -> Markup:
-    start = Markup('<{} class="{}">').format(name, css) if css else Markup("<{}>").format(name)
-    return start + Markup().join(content) + Markup("</{}>").format(name)  # type: ignore[arg-type]
+    """An element. Its name and its classes are ours; its content is escaped."""
+    start = f'{name} class="{css}"' if css else name
+    return Markup(f"<{start}>{''.join(map(escape, content))}</{name}>")
 
 
 def note(text: str, tone: Tone = "unsure") -> Markup:

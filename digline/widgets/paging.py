@@ -51,7 +51,7 @@ class PagedTable(Panel):
         surface: type[Surface] = Surface,
     ) -> None:
         super().__init__()
-        self._rows, self._cells, self.empty = rows, cells, empty
+        self._rows, self.cells, self.empty = rows, cells, empty
         self._surface = surface(self.pick)
         self._position = ipywidgets.HTML()
         self._back = button("Previous", lambda: self.turn_to(self.page - 1))
@@ -79,9 +79,7 @@ class PagedTable(Panel):
         self.page = max(0, min(page, (total - 1) // self._rows))
         shown = range(self.page * self._rows, min(total, (self.page + 1) * self._rows))
         self._surface.show(
-            markup.table(
-                self._cells(self.frame.iloc[shown.start : shown.stop]), shown, self._picked
-            )
+            markup.table(self.cells(self.frame.iloc[shown.start : shown.stop]), shown, self._picked)
             if total
             else markup.faint(self.empty)
         )

@@ -65,7 +65,7 @@ def _matrix(here: pd.Series, positive: str) -> Markup:
         tag("tr", tag("th"), tag("th", "passes"), tag("th", "fails")),
         tag(
             "tr",
-            tag("th", f"label {markup.shortened(positive, 30)}"),
+            tag("th", f"label {markup.shortened(positive, 60)}"),
             cell("tp", "found", "good"),
             cell("fn", "missed", "bad"),
         ),

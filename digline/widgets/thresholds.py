@@ -20,12 +20,14 @@ from digline.files import StrPath
 from digline.runs.rules import CheckRule, Rules
 from digline.runs.run import Run
 from digline.widgets.base import Panel, button, field, on_change, row, show
-from digline.widgets.case_view import case_view
+from digline.widgets.case_view import case_view, one_case
 from digline.widgets.markup import faint, note, tag
 from digline.widgets.paging import PagedTable
 from digline.widgets.saving import suite_of, to_paste
 from digline.widgets.threshold_views import Curves, figures
 
+WEAK_ROC_AREA = 0.6
+_SIDES = {"before": "samples that passed", "after": "samples that would pass"}
 _GOALS = {
     "the best F1": "f1",
     "the best recall, at a precision of": "precision",
@@ -35,6 +37,10 @@ _GOALS = {
 _NO_GRADED_CHECK = (
     "There is no threshold to choose: no check of this run has graded scores, only passes and "
     "fails. Keep the judge's own rating, or the model's probability, in the `score` column."
+)
+_UNRELATED = (
+    "Better scores do not go with the label that should pass, or hardly. Check the direction and "
+    "`positive`. If the labels are about something else, choose by the pass rate alone."
 )
 _NO_LABELS = (
     "Without labels, only the share that passes can be shown. For precision and recall, set "
@@ -115,9 +121,10 @@ class ThresholdSlider(Panel):
     @property
     def run(self) -> Run:
         """The run, read again under the threshold on show."""
-        if self.value is None:
-            return self._run
-        return self._run.under(Rules(checks={self.check.value: CheckRule(threshold=self.value)}))
+        return self._run if self.value is None else self._judged(self._run)
+
+    def _judged(self, run: Run) -> Run:
+        return run.under(Rules(checks={self.check.value: CheckRule(threshold=self.value)}))
 
     def _load(self) -> None:
         self.sweep = self.value = None
@@ -133,7 +140,9 @@ class ThresholdSlider(Panel):
             self._curves.draw(found)
             labelled = "tp" in found.table
             show(self._goals, labelled)
-            if remarks := [*found.notes, *([] if labelled else [_NO_LABELS])]:
+            remarks = [*found.notes, *([] if labelled else [_NO_LABELS])]
+            remarks += [_UNRELATED] if found.roc_area < WEAK_ROC_AREA else []
+            if remarks:
                 self.message.value = note("\n".join(remarks))
             self.sweep = found
             self._moved()
@@ -170,11 +179,12 @@ class ThresholdSlider(Panel):
             self.slider.value = choice.threshold
 
     def _open_case(self) -> None:
-        picked = self.changing.value
-        self._case.value = (
-            ""
-            if picked is None
-            else case_view(picked["case_id"], self.check.value, {"At this threshold": [self.run]})
+        if (picked := self.changing.value) is None:
+            self._case.value = ""
+            return
+        run = self._judged(one_case(self._run, picked["case_id"]))
+        self._case.value = case_view(
+            picked["case_id"], self.check.value, {"At this threshold": [run]}
         )
 
     def _save(self) -> None:
@@ -210,6 +220,3 @@ def _cells(page: pd.DataFrame) -> pd.DataFrame:
     shares = {side: page[side].map(lambda s: numbers.percent(s, decimals=0)) for side in _SIDES}
     names = {"case_id": "case", "score": "mean score"} | _SIDES
     return page.assign(**shares).rename(columns=names).dropna(axis=1, how="all")
-
-
-_SIDES = {"before": "samples that passed", "after": "samples that would pass"}

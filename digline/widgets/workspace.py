@@ -225,7 +225,7 @@ class Workspace(Shown):
 
 
 def _is_file(source: Source | None, among_stored_runs: bool) -> bool:
-    """Text names a stored run only in a client's folder, and where no file is called that."""
+    """In a client's folder, text names a stored run unless it is spelt like a file."""
     if isinstance(source, str) and among_stored_runs:
-        return "::" in source or os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+        return "::" in source or Path(source).suffix[1:].isalpha()
     return source is not None and not isinstance(source, int)

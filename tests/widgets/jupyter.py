@@ -40,6 +40,7 @@ def jupyterlab(home, *arguments):
     settings = home / "JUPYTER_CONFIG_DIR" / "lab" / "user-settings"
     for plugin, values in {
         "@jupyter-widgets/jupyterlab-manager/plugin": {"saveState": True},
+        "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
         "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
     }.items():
         path = settings / f"{plugin}.jupyterlab-settings"

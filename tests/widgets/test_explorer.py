@@ -1,0 +1,109 @@
+import pandas as pd
+
+import digline as dl
+from digline.widgets import Explorer, Workspace
+from tests.widgets.reading import HOSTILE, markup_of, text_of
+
+
+def test_filters_combine(runs):
+    comparison = dl.compare(*runs)
+    explorer = Explorer(comparison)
+    assert len(explorer.cases) == (comparison.cases["change"] != "same").sum()
+    explorer.check.value, explorer.group.value, explorer.change.value = (
+        "fit",
+        "career break",
+        "fell",
+    )
+    wanted = comparison.cases.query(
+        "check == 'fit' and group == 'career break' and change == 'fell'"
+    )
+    pd.testing.assert_frame_equal(explorer.cases, wanted)
+    explorer.beyond_noise.value = True
+    assert 0 < len(explorer.cases) == wanted["beyond_noise"].sum() < len(wanted)
+    explorer.search.value = explorer.value.upper()
+    assert len(explorer.cases) == 1
+    explorer.search.value = "(["
+    assert explorer.value is None
+    assert text_of(explorer).endswith("No case matches these filters.")
+
+
+def test_an_open_case_shows_the_diff_every_sample_and_the_reasons(runs):
+    explorer = Explorer(dl.compare(*runs))
+    explorer.check.value, explorer.group.value = "reasoning", "career break"
+    explorer.table.pick(2)
+    assert explorer.value == explorer.cases["case_id"].iloc[2]
+    assert "<ins>The gap in employment raises doubts about commitment.</ins>" in markup_of(explorer)
+    shown = text_of(explorer)
+    assert shown.count("counts the career path against the candidate") == 5
+    assert shown.count("Every claim is supported") == 5
+    assert shown.count("CV (invented)") == 1
+
+
+def test_the_outputs_on_show_are_typical_of_each_side():
+    def run(scores):
+        outputs = ["right" if score else "wrong" for score in scores]
+        return dl.load(
+            pd.DataFrame({"case_id": "a", "sample": range(3), "score": scores, "output": outputs})
+        )
+
+    shown = markup_of(Explorer(dl.compare(run([0, 1, 1]), run([1, 0, 0]))))
+    assert "<del>right</del>" in shown
+    assert "<ins>wrong</ins>" in shown
+
+
+def test_another_reference_or_candidate_can_be_chosen(client_named):
+    work = Workspace(client_named("acme"))
+    explorer = Explorer(work)
+    assert explorer.comparison.outcome == "worse"
+    assert "+Keep the note to four sentences." in text_of(explorer)
+    explorer.check.value = "reasoning"
+    explorer.reference.value = 1
+    explorer.candidate.index = 1
+    assert explorer.comparison.outcome == "not_worse"
+    assert explorer.comparison.reference[0].header.approval.number == 1
+    assert set(explorer.cases["check"]) == {"reasoning"}
+
+
+def test_the_consultants_copy_has_the_same_cases_and_no_text(client_named, tmp_path):
+    client = client_named("acme")
+    inside, copy = (
+        Explorer(Workspace(each)) for each in (client, client.handover(tmp_path / "copy").path)
+    )
+    assert len(copy.cases) == len(inside.cases)
+    assert "There is no text for this case" in text_of(copy)
+    assert "cv-" not in text_of(copy)
+
+
+def test_added_removed_and_unjudged_cases_open():
+    before = pd.DataFrame({"case_id": ["gone", "lost", "kept"], "score": [0.5, 0.6, 0.7]})
+    after = pd.DataFrame(
+        {
+            "case_id": ["new", "lost", "kept"],
+            "score": [0.5, None, 0.7],
+            "error": [None, "timed out", None],
+        }
+    )
+    explorer = Explorer(dl.compare(dl.load(before), dl.load(after)))
+    for change, case, words in (
+        ("removed", "gone", "no verdict"),
+        ("added", "new", "no verdict"),
+        ("unjudged", "lost", "timed out"),
+    ):
+        explorer.change.value = change
+        assert explorer.value == case
+        assert words in text_of(explorer)
+    assert "passed before" not in text_of(explorer), "a score with no threshold does not pass"
+
+
+def test_one_run_is_explained(runs):
+    explorer = Explorer(Workspace(candidate=pd.DataFrame({"case_id": ["a"], "score": [1]})))
+    assert explorer.comparison is None
+    assert explorer.cases.empty
+    assert "nothing to compare it with" in text_of(explorer)
+
+
+def test_users_text_stays_text(hostile):
+    explorer = Explorer(dl.compare(*map(dl.load, hostile)))
+    assert explorer.value == HOSTILE
+    assert "<b>x</b>" not in markup_of(explorer)
+    assert f"New. {HOSTILE}" in text_of(explorer)

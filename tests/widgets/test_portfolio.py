@@ -1,0 +1,34 @@
+import json
+
+import ipywidgets
+
+import digline as dl
+from digline.widgets import PortfolioBoard
+from tests.widgets.reading import HOSTILE, markup_of, text_of
+
+
+def test_the_worst_come_first_and_a_click_opens_the_history(client_named):
+    cedar, acme = client_named("cedar"), client_named("acme")
+    board = PortfolioBoard([cedar, acme])
+    assert board.value == (str(acme.path), "screening")
+    assert "1 of 2 breached" in text_of(board)
+    board.table.pick(1)
+    assert board.value == (str(cedar.path), "screening")
+    assert "Cedar (invented): screening" in text_of(board)
+    assert text_of(board).count("Demo approver") == 3
+
+
+def test_no_widget_state_holds_what_is_on_show():
+    ipywidgets.Widget.close_all()
+    board = PortfolioBoard()
+    board.table.pick(1)
+    state = json.dumps(ipywidgets.Widget.get_manager_state()) + repr(board)
+    for words in ("Borealis", "demo-model-2", " points", "breached", "image/svg"):
+        assert words in markup_of(board)
+        assert words not in state
+
+
+def test_an_empty_client_is_explained(tmp_path):
+    board = PortfolioBoard(dl.Client.init(tmp_path / "new", HOSTILE).path)
+    assert f"{HOSTILE} not compared" in text_of(board)
+    assert "suite" in text_of(board)
