@@ -39,6 +39,7 @@ DIRECTION_WORDS = _words(
 
 _NO_NUMBER = re.compile(r"|n[/.]?[ad]|nan|<na>|null|none|[-\u2013\u2014]+|#[\w/]+[!?]?")
 _NUMBER = re.compile(r"([-+]?[\d.,]*\d(?:e[-+]?\d+)?)")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+"
 _THOUSANDS = {mark: re.compile(_GROUPED.format(mark)) for mark in ",."}
 _SURE_DECIMAL = (
@@ -169,7 +170,7 @@ def _cast(text: pd.Series) -> pd.Series | None:
 
 def _number(cell: str, mark: str | None, units: Mapping[str, float]) -> float | str:
     """The number in a cell, or what is wrong with it."""
-    word = folded(cell).replace("\u2212", "-")
+    word = _GROUPING_SPACE.sub("", folded(cell).replace("\u2212", "-"))
     meaning = VERDICT_WORDS.get(word) or TRUTH_WORDS.get(word)
     if meaning == "error" or _NO_NUMBER.fullmatch(word):
         return np.nan

@@ -15,6 +15,7 @@ from digline.errors import DiglineError
 from digline.readers.cells import text_column
 from digline.readers.faults import LARGEST_FILE, MB, check_shape
 from digline.readers.grids import HEADER_SEARCH, Known, Table, find_header, under_header
+from digline.readers.text import shown
 
 _SEPARATORS = ",;\t|"
 _QUOTE = ord('"')
@@ -31,7 +32,7 @@ def read_delimited(raw: bytes, source: str, known: Known) -> Table:
     body = _read_regular(raw, separator, above, len(header))
     if body is None:
         lines = io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8", newline="")
-        rows = dict(rows_below(lines, separator, above, header, source))
+        rows = dict(shown(rows_below(lines, separator, above, header, source)))
         check_shape(len(rows), len(header), source)
         columns = [text_column([cell or None for cell in each]) for each in zip(*rows.values())]  # noqa: B905
         body = pd.DataFrame(dict(enumerate(columns))).set_axis(pd.Index(list(rows), dtype=int))

@@ -19,7 +19,7 @@ from digline.readers.faults import MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
-from digline.readers.text import opened, read_bytes
+from digline.readers.text import opened, read_bytes, shown
 from digline.readers.tools import (
     deepeval,
     inspect_log,
@@ -65,7 +65,7 @@ def read_file(path: Path, columns: Columns, picked: str | None = None) -> Conten
                 return _from_tool(inspect_log.TOOL, source, inspect_log.read_archive, archive)
         elif is_json_lines(content):
             if promptfoo.is_row(next(json_lines([first_line(content)], source))[1]):
-                rows = [row for _, row in json_lines(content.splitlines(), source)]
+                rows = [row for _, row in json_lines(shown(content.splitlines()), source)]
                 return _from_tool(promptfoo.TOOL, source, promptfoo.read_lines, rows)
         elif is_json(content):
             document = parse_json(content, source)

@@ -113,7 +113,7 @@ def _is_total(cells: pd.DataFrame) -> bool:
             sums_up.append(np.isclose([values.sum(), values.mean()], value, 0.01, 0.005).any())
             like_the_rest.append((values == value).any())
     if title is None:
-        return bool(sums_up) and all(sums_up) and not any(has_text)
+        return all(sums_up) and not all(like_the_rest) and not any(has_text)
     if has_text:
         return not all(has_text) or not all(like_the_rest)
     return all(sums_up) or not all(like_the_rest)

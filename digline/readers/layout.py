@@ -191,7 +191,7 @@ class _Finder:
         found = dict(zip(self.chosen.get("score", []), named, strict=True))
         if found:
             del roles["score"]
-        for at, name in list(self.free.items()):
+        for at, name in sorted(self.free.items(), key=lambda pair: column_key(pair[1])):
             if metric_of(name) and self.holds_scores(at, if_empty=True):
                 found[at] = self.free.pop(at)
         self.layout.renamed_score = len(found) == len(named) == 1

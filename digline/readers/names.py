@@ -66,11 +66,11 @@ def commonest_spellings(cells: pd.Series) -> pd.Series:
     """Names that differ only in how they were typed, each as it is most often written."""
     codes, values = pd.factorize(cells)
     names = values.tolist()
-    keys = [folded(name) for name in names]
+    uses = dict(zip(names, np.bincount(codes[codes >= 0]), strict=True))
     chosen: dict[str, str] = {}
-    for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
-        chosen.setdefault(keys[at], names[at])
-    return decode(codes, [chosen[key] for key in keys]).set_axis(cells.index)
+    for name in sorted(names, key=lambda name: (-uses[name], len(name.encode()), name.isupper())):
+        chosen.setdefault(folded(name), name)
+    return decode(codes, [chosen[folded(name)] for name in names]).set_axis(cells.index)
 
 
 def digest(value: Any) -> str:

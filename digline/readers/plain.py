@@ -99,7 +99,12 @@ class _Reader:
             case "latency":
                 per_second = 1000 if column_key(str(cells.name)).endswith("_ms") else 1
                 units = {unit: seconds * per_second for unit, seconds in _SECONDS.items()}
-                return numbers(units=units) / per_second
+                # Nobody gives milliseconds to three decimals: other columns do not settle 1,200.
+                unsure = per_second > 1 and read.texts(cells.head(1000)).str.contains(",").any()
+                return (
+                    numbers(units=units, decimal_comma=self.decimal_comma and not unsure)
+                    / per_second
+                )
             case "sample" | "judge_sample":
                 values = numbers().fillna(0)
                 largest = np.iinfo(VERDICTS[role][0]).max
@@ -114,6 +119,11 @@ class _Reader:
                 return _among(cells, read.DIRECTION_WORDS, "higher or lower")
             case "predicted" | "label":
                 return class_names(read.texts(cells))
+            case "case_id":
+                ids = read.trimmed(cells)
+                # Whole numbers that went through a column of floats.
+                floats = all(each.str.fullmatch(r"\d+\.0").all() for each in (ids.head(), ids))
+                return ids.str.removesuffix(".0") if floats else ids
             case "check" | "group":
                 return commonest_spellings(read.trimmed(cells))
         return read.trimmed(cells)

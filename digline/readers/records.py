@@ -19,6 +19,7 @@ from digline.readers.faults import (
     too_large,
 )
 from digline.readers.grids import Known, Table, data_rows
+from digline.readers.text import shown
 
 PARQUET_SIGNATURE = b"PAR1"
 _FLAT_TYPES = {str: pa.large_string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
@@ -86,7 +87,7 @@ def from_json_lines(raw: bytes, source: str) -> Table:
     flat = _read_flat(raw, source)
     if flat is not None:
         return Table(data_rows(flat), source)
-    return _from_records(dict(json_lines(raw.splitlines(), source)), source)
+    return _from_records(dict(json_lines(shown(raw.splitlines()), source)), source)
 
 
 def _all(values: Any, kind: type) -> bool:

@@ -3,15 +3,17 @@
 import codecs
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TypeVar, cast
 
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import StrPath
 from digline.readers.faults import LARGEST_FILE, MB, damaged, largest_expansion, too_large
 
+Row = TypeVar("Row")
 _GZIP = b"\x1f\x8b"
 
 
@@ -50,6 +52,14 @@ def opened(path: StrPath) -> Iterator[BinaryIO]:
         raise DiglineError(
             f"Cannot read {path}: {error.strerror}. Check the path and its permissions."
         ) from None
+
+
+def shown(rows: Iterable[Row], total: int | None = None) -> Iterator[Row]:
+    """The same rows, under a progress bar if they take a while."""
+    with progress("Reading", total=total, unit="row") as bar:
+        for row in rows:
+            yield row
+            bar.update()
 
 
 def as_utf8(raw: bytes, source: str) -> bytes:

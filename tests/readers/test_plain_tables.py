@@ -111,6 +111,20 @@ def test_classes_have_one_spelling_across_files(write):
     assert_frame_equal(first.verdicts, second.verdicts)
 
 
+def test_ids_that_went_through_floats(write):
+    assert dl.load(write("id,score\n1.0,1\n20.0,1\n")).cases["case_id"].tolist() == ["1", "20"]
+    assert dl.load(write("id,score\n1.0,1\n1.1,1\n")).cases["case_id"].tolist() == ["1.0", "1.1"]
+
+
+@pytest.mark.parametrize("kind", ["category", "object", "string", "numpy_nullable", "pyarrow"])
+def test_frames_of_any_type(kind):
+    nullable = kind in ("numpy_nullable", "pyarrow")
+    table = frame().convert_dtypes(dtype_backend=kind) if nullable else frame().astype(kind)
+    run, clean = dl.load(table.set_axis([7, 7, 1])), dl.load(frame())
+    assert_frame_equal(run.verdicts, clean.verdicts)
+    assert_frame_equal(run.payload, clean.payload)
+
+
 def test_predictions_in_other_words_for_yes_and_no():
     table = pd.DataFrame({"id": [1, 2], "prediction": [True, True], "expected": ["sì", "no"]})
     assert statuses(table) == ["pass", "fail"]
@@ -139,6 +153,7 @@ def test_scores_at_the_threshold_pass_as_percentages_and_as_float32(write):
     [
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1,234", "0.5"], [1234, 0.5]),
+        (["1 234,5", "1'000"], [1234.5, 1000]),
         (["1.234", "2"], [1.234, 2]),
         (["1.234,5", "1.000.000"], [1234.5, 1e6]),
     ],
@@ -174,6 +189,8 @@ def test_a_totals_row_goes_but_a_case_of_that_name_stays(write, text, cases):
         ("case_id,sample,score\na,1.5,1\n", "row 2, column 'sample': give a whole number"),
         ("case_id;score\na;1,234\n", "row 2, column 'score': the comma could mark"),
         ("id;score;latency\na;0,5;1.234\n", "column 'latency': the point could mark"),
+        ("id;score;latency_ms\na;0,5;1,200\n", "column 'latency_ms': the comma could mark"),
+        ("case_id,score\na,1\nb,0\n,1\n", "row 4: case_id is empty"),
         ("case_id,score\na,85%\nb,85\n", "row 3.*among percentages"),
         ("case_id,score\na,0,5\n", "row 2: 3 cells under a header of 2"),
         ('id,score,input\na,1,"SECRET\nb,0,"x\nc,1,y\n', "row 2: a quotation mark"),

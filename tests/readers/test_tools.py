@@ -200,6 +200,13 @@ def test_deepeval_repeats_missing_thresholds_and_spans(write):
     assert (run.header.model, run.header.settings, len(run.header.prompts)) == ("m", {}, 1)
 
 
+def test_deepeval_expectations_are_a_check(write):
+    case = deepeval_case("a", "A") | {"expectationsData": {"success": False}}
+    assert rows(dl.load(write({"testCases": [case]})), "check", "status") == [
+        ("Expectations", "fail")
+    ]
+
+
 def test_pydantic_evals_failures_are_errors_of_the_right_checks(write):
     failure = {"name": "Judge", "error_message": "down", "source": result(0)["source"]}
     cases = [

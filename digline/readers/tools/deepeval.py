@@ -80,6 +80,10 @@ def _trial(case: dict[str, Any]) -> Trial:
         for holder in (case, *turns, *spans)
         for metric in holder.get("metricsData") or holder.get("metricsMetadata") or ()
     ]
+    if expectations := case.get("expectationsData"):
+        metrics.append(
+            {"name": "Expectations", "score": expectations.get("success")} | expectations
+        )
     return Trial(
         name=name,
         key=digest([name, question, expected, asked, case.get("context")]),

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
 
-from digline.display.progress import progress
 from digline.readers.documents import as_text
 from digline.readers.faults import MISFITS, misfit
 from digline.readers.names import content_id, digest
+from digline.readers.text import shown
 from digline.runs.header import Prompt
 from digline.runs.run import Run
 
@@ -64,10 +64,8 @@ def read_each(
     """Read a file's records, naming the first that the tool cannot have written."""
     results: list[Result] = []
     try:
-        with progress("Reading", total=len(items), unit="record") as bar:
-            for item in items:
-                results.append(read(item))
-                bar.update()
+        for item in shown(items, len(items)):
+            results.append(read(item))
     except MISFITS:
         raise misfit(tool, f"{place} {len(results) + 1}") from None
     return results
