@@ -16,7 +16,7 @@ from digline.runs.header import Header
 MOST_CASES = 1_000
 
 
-def as_json(comparison: Comparison, warning: str | None) -> str:
+def as_json(comparison: Comparison) -> str:
     changed = comparison.cases[comparison.cases["change"] != "same"]
     first, candidate = comparison.reference[0].header, comparison.candidate.header
     result = {
@@ -48,7 +48,6 @@ def as_json(comparison: Comparison, warning: str | None) -> str:
         "changes": _records(comparison.changes),
         "cases": _records(changed.head(MOST_CASES)),
         "cases_left_out": max(len(changed) - MOST_CASES, 0),
-        "warning": warning,
     }
     return json.dumps(_plain(result), indent=2, allow_nan=False)
 
@@ -73,10 +72,10 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def markdown(comparison: Comparison, warning: str | None) -> str:
+def markdown(comparison: Comparison) -> str:
     """What the terminal shows, for a job's summary or a pull request."""
     view = comparison._view()
-    blocks = [f"## {_escaped(view.title)}", *map(_escaped, filter(None, [*view.lines, warning]))]
+    blocks = [f"## {_escaped(view.title)}", *map(_escaped, view.lines)]
     for caption, table in view.tables.items():
         if len(table):
             blocks += [f"### {_escaped(caption)}"] if caption else []
@@ -86,6 +85,8 @@ def markdown(comparison: Comparison, warning: str | None) -> str:
             blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
             if len(table) > MOST_ROWS:
                 blocks.append(f"... and {len(table) - MOST_ROWS:,} more rows")
+    if view.code:
+        blocks.append("\n".join(f"    {printable(line)}" for line in view.code.splitlines()))
     return "\n\n".join([*blocks, *map(_escaped, filter(None, view.notes))]) + "\n"
 
 

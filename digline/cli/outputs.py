@@ -13,7 +13,6 @@ import click
 from digline.files import write_atomically
 
 if TYPE_CHECKING:
-    from digline.analysis.comparison import Comparison
     from digline.cli.selection import Selection
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,19 +29,18 @@ class Outputs:
         self._check_targets(selection)
         named = selection.may_show_names and not self.json
         comparison = selection.compare(travelling=not named)
-        warning = _drift(selection, comparison)
         if self != Outputs():
             from digline.cli import ci_formats
 
             safe = comparison.redacted() if named else comparison
             if self.markdown:
-                write_atomically(self.markdown, ci_formats.markdown(safe, warning))
+                write_atomically(self.markdown, ci_formats.markdown(safe))
             if self.junit:
                 write_atomically(self.junit, ci_formats.junit(safe))
             if self.json:
-                click.echo(ci_formats.as_json(safe, warning))
+                click.echo(ci_formats.as_json(safe))
         if not self.json:
-            click.echo("\n\n".join(filter(None, [repr(comparison), warning])))
+            click.echo(repr(comparison))
         raise click.exceptions.Exit(comparison.exit_code)
 
     def _check_targets(self, selection: Selection) -> None:
@@ -50,15 +48,6 @@ class Outputs:
         targets = [path.resolve() for path in (self.markdown, self.junit) if path]
         if len(set(targets) - inputs) < len(targets):
             raise click.UsageError("--markdown and --junit each need a file of their own.")
-
-
-def _drift(selection: Selection, comparison: Comparison) -> str | None:
-    approval = comparison.reference[0].header.approval
-    if not selection.client or not approval or approval.number == 1:
-        return None
-    if comparison.outcome == "worse":
-        return None
-    return selection.client.drift(selection.suite, comparison.candidate.header.id)
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -19,7 +19,6 @@ from digline.errors import DiglineError
 if TYPE_CHECKING:
     from digline.analysis.comparison import Comparison
     from digline.clients.client import Client
-    from digline.runs.run import Run
 
 
 def interactive() -> bool:
@@ -66,21 +65,6 @@ class Selection:
             )
         comparison = compare(before, after, **options)
         return comparison.redacted() if travelling else comparison
-
-    def first_reference(self, *, travelling: bool) -> list[Run] | None:
-        """The first reference, if it is the chosen one and the chosen run is part of it."""
-        if not self.client:
-            return None
-        from digline.clients import catalogue, chain
-        from digline.clients.folder import Folder
-
-        folder = Folder(self.client.path)
-        suite = folder.pick_suite(self.suite)
-        link = chain.pick_link(folder, suite, chain.read_chain(folder, suite), self.reference)
-        approved = {run.id for run in link.record.runs}
-        if link.record.number > 1 or catalogue.find(folder, suite, self.run).stem not in approved:
-            return None
-        return self.client.reference(suite, 1, travelling=travelling)
 
 
 suite_option = click.option(

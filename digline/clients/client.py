@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -210,12 +211,13 @@ class Client(Shown):
         shelf = self._shelf(suite)
         if positive is not None:
             shelf.policy.declared["class"] |= disclosure.spellings([str(positive)])
-        before, after = _pair(shelf, run, reference, travelling)
-        return compare(before, after, positive=positive, alpha=alpha)
-
-    def drift(self, suite: str | None = None, run: Run | RunName | None = None) -> str | None:
-        """A warning if a run, by default the latest, is really worse than the first reference."""
-        return drift.warning(drift.lost_checks(*_pair(self._shelf(suite), run, 1, True)))
+        link = shelf.link(reference)
+        after, known = _candidate(shelf, run, travelling)
+        opened = partial(shelf.reference, travelling=after.redacted, known=known)
+        comparison = compare(opened(link), after, positive=positive, alpha=alpha)
+        if link is shelf.links[0] or comparison.outcome == "worse":
+            return comparison
+        return drift.with_accumulated(comparison, opened(shelf.links[0]))
 
     def history(self, suite: str | None = None) -> History:
         """Each check's result in every reference and run."""
@@ -271,24 +273,19 @@ class Client(Shown):
 def _written(text: str | None) -> str | None:
     if text is not None and not isinstance(text, str):
         raise DiglineError("`accept`, `reason` and `note` are written for the record. Give text.")
-    return (text or "").strip().encode(errors="replace").decode() or None
+    return (text or "").strip() or None
 
 
-def _pair(
-    shelf: Shelf, run: Run | RunName | None, number: int | None, travelling: bool
-) -> tuple[list[Run], Run]:
-    """A reference and a candidate that call their cases alike."""
+def _candidate(
+    shelf: Shelf, run: Run | RunName | None, travelling: bool
+) -> tuple[Run, dict[str, str]]:
+    """The run in its stored form and, if it is not stored, the names that it brings."""
     if not isinstance(run, Run):
-        return shelf.pair(run, number, travelling=travelling)
-    folder, link, known = shelf.folder, shelf.link(number), None
+        return shelf.run(shelf.find(run), travelling=travelling), {}
     if run.header.digest:
-        intake.check_owner(folder, run)
-        run = redact([run])[0] if travelling else run
-    else:
-        draft = intake.draft(shelf, run, folder.need_key("compare a run that is not stored"), 0)
-        known, loose = draft.names, run
-        shelf.disclosed |= shelf.policy.allowed(known)
-        run = shelf.run(draft.stored, travelling=travelling, known=known)
-        if not travelling:
-            run = replace(run, read_payload=loose.read_payload)
-    return shelf.reference(link, travelling=travelling or run.redacted, known=known), run
+        intake.check_owner(shelf.folder, run)
+        return redact([run])[0] if travelling else run, {}
+    draft = intake.draft(shelf, run, shelf.folder.need_key("compare a run that is not stored"), 0)
+    shelf.disclosed |= shelf.policy.allowed(draft.names)
+    made = shelf.run(draft.stored, travelling=travelling, known=draft.names)
+    return made if travelling else replace(made, read_payload=run.read_payload), draft.names

@@ -127,13 +127,24 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _table(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return _without_flags_for_numbers(tomllib.loads(text), path)
     except (ValueError, RecursionError) as error:
         problem = error if isinstance(error, tomllib.TOMLDecodeError) else "a value is too large"
         raise DiglineError(
             f"{path} is not valid TOML: {problem}. Put text in straight quotes, write decimals "
             "with a point, as in 0.7, and give each key once."
         ) from None
+
+
+def _without_flags_for_numbers(value: Any, path: Path) -> Any:
+    """`tolerance = true` would be read as 1, which tolerates everything."""
+    inside = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, each in inside:
+        if isinstance(each, dict | list):
+            _without_flags_for_numbers(each, path)
+        elif isinstance(each, bool) and key in ("threshold", "tolerance", "floor", "budget"):
+            raise DiglineError(f"{path}: {key!r} is not valid: it should be a number. Correct it.")
+    return value
 
 
 def validated(model: type[Model], table: Any, place: str | Path) -> Model:

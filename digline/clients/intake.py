@@ -43,9 +43,8 @@ def draft(shelf: Shelf, run: Run, key: Key, number: int, *, several: bool = Fals
     was_stored = run.header.digest is not None
     if run.redacted and not was_stored:
         raise DiglineError("A redacted run has lost its case ids. Use the run that it was made of.")
-    header, code = (run.header, None) if was_stored else _with_commit(folder, run.header)
     header = replace(
-        header,
+        run.header if was_stored else _with_commit(folder, run.header, key),
         client=folder.config.name,
         client_id=folder.config.id,
         suite=shelf.suite,
@@ -56,7 +55,6 @@ def draft(shelf: Shelf, run: Run, key: Key, number: int, *, several: bool = Fals
         replace(run, header=header),
         shelf.file.rules,
         namer,
-        code=code and key.pseudonym("code", code),
         one_of_several=several,
         follows_reference=len(shelf.links),
     )
@@ -65,20 +63,21 @@ def draft(shelf: Shelf, run: Run, key: Key, number: int, *, several: bool = Fals
     return Draft(content, travelling.parse(io.BytesIO(content), path, key), namer.names)
 
 
-def _with_commit(folder: Folder, header: Header) -> tuple[Header, str | None]:
-    """The header with the repository's commit, and the digest of that commit's code."""
+def _with_commit(folder: Folder, header: Header, key: Key) -> Header:
+    header = replace(header, code=header.code and key.pseudonym("code", header.code))
     here = provenance.checkout(folder.path)
     if here is None:
-        return header, None
+        return header
     # Results that name another commit, or are older than this one, were not made with it.
     if header.commit:
         made_here = here.commit.startswith(header.commit)
     else:
         made_here = in_utc(header.time) >= here.time
     if not made_here:
-        return header, None
+        return header
     dirty = here.dirty if header.dirty is None else header.dirty
-    return replace(header, commit=here.commit, dirty=dirty), here.code
+    code = here.code and key.pseudonym("code", here.code)
+    return replace(header, commit=here.commit, dirty=dirty, code=code)
 
 
 def store(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:

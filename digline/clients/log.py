@@ -99,7 +99,15 @@ def lines(client: str, log: Entry, on: date | None) -> Iterator[str]:
     for time, _, _, (first, *rest) in sorted(events, key=lambda event: event[:3], reverse=True):
         yield ""
         yield f"{_when(time)}  {first}"
-        yield from (f"    {line}" for line in rest if line)
+        yield from (f"    {_printable(line)}" for line in rest if line)
+
+
+def _printable(line: str) -> str:
+    if line.isprintable():
+        return line
+    from digline.display.view import printable  # seldom needed, and it brings pandas
+
+    return printable(line)
 
 
 def _when(time: datetime) -> str:

@@ -146,7 +146,8 @@ def _client_rows(root: Path) -> list[dict[str, Any]]:
 
 
 def _standing(shelf: Shelf) -> dict[str, Any]:
-    before, after = shelf.pair(None, None, travelling=True)
+    before = shelf.reference(shelf.link(None), travelling=True)
+    after = shelf.run(shelf.find(None), travelling=True)
     comparison = compare(before, after)
     approval, kept = shelf.links[-1].record, comparison.commitments["kept"]
     model, accepted = after.header.model, before[0].header.model

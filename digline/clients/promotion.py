@@ -115,6 +115,17 @@ def _check_same_rules(runs: Sequence[Run]) -> None:
             )
 
 
+def _check_rules_apply(shelf: Shelf, run: Run) -> None:
+    """A misspelt check would freeze a rule that never applies."""
+    checks = run.checks
+    for name, spec in shelf.file.checks.items():
+        if name not in checks and spec.rule().model_fields_set - {"title", "description"}:
+            raise DiglineError(
+                f"{SUITE_FILE} has rules for the check {name!r}, and run {run.header.id} has no "
+                f"such check. Correct or remove that table; the checks are {', '.join(checks)}."
+            )
+
+
 def _approval(
     shelf: Shelf, stored: Sequence[Stored], request: Request, namer: Namer
 ) -> ApprovalRecord:
@@ -124,6 +135,7 @@ def _approval(
     }
     runs = [shelf.run(each, travelling=True) for each in stored]
     _check_same_rules(runs)
+    _check_rules_apply(shelf, runs[0])
     current = shelf.reference(shelf.links[-1], travelling=True) if shelf.links else []
     suspended = _suspensions(runs, current, request, namer)
     runs = [suspend(run, suspended) for run in runs]

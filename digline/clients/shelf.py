@@ -80,10 +80,7 @@ class Shelf:
             chain.check_approved(link, stored.head)
             run = self._open(stored, partial(build, stored), travelling, {**notes, **(known or {})})
             if reason := notes.get(record.suspension or ""):
-                cases = [notes.get(each, each) for each in record.suspended]
-                run = replace(
-                    run, read_payload=partial(_suspended, run.read_payload, cases, reason)
-                )
+                run = _with_reason(run, reason)
             runs.append(run)
         return runs
 
@@ -92,13 +89,6 @@ class Shelf:
 
     def find(self, wanted: str | int | None) -> Stored:
         return self.read(catalogue.find(self.folder, self.suite, wanted))
-
-    def pair(
-        self, wanted: str | int | None, number: int | None, *, travelling: bool
-    ) -> tuple[list[Run], Run]:
-        """A reference and a stored run."""
-        reference = self.reference(self.link(number), travelling=travelling)
-        return reference, self.run(self.find(wanted), travelling=travelling)
 
     def _with_titles(self, frozen: Rules) -> Rules:
         """Titles decide nothing, so they follow suite.toml without a new promotion."""
@@ -126,7 +116,8 @@ class Shelf:
         others = self.folder.private_folder(self.suite).glob("[0-9]*.jsonl")
         for other in sorted(others, reverse=True) if missing else ():
             theirs = private.read(other, self.folder.key).names
-            names |= {each: theirs[each] for each in missing if each in theirs}
+            wanted = (*missing, *stored.record.prompts.values())
+            names |= {each: theirs[each] for each in wanted if each in theirs}
             if not (missing := [each for each in missing if each not in theirs]):
                 break
         payload = partial(private.read_payload, path, self.folder.key)
@@ -143,6 +134,13 @@ class Shelf:
         return private.read(path, self.folder.key, belongs_to=digest).names
 
 
-def _suspended(read: Callable[[], pd.DataFrame], cases: list[str], reason: str) -> pd.DataFrame:
-    reasons = pd.DataFrame({"case_id": cases, "field": "suspension", "text": reason})
-    return pd.concat([read(), conform(reasons, PAYLOAD)], ignore_index=True)
+def _with_reason(run: Run, reason: str) -> Run:
+    """The run, with this reason in its payload for each suspended case that has none."""
+
+    def read() -> pd.DataFrame:
+        payload, cases = run.payload, run.cases
+        explained = cases["case_id"].isin(payload["case_id"][payload["field"] == "suspension"])
+        reasons = cases[cases["suspended"] & ~explained].assign(field="suspension", text=reason)
+        return pd.concat([payload, conform(reasons, PAYLOAD)], ignore_index=True)
+
+    return replace(run, read_payload=read)

@@ -89,4 +89,5 @@ class Namer:
         return self.many(kind, [name])[0]
 
     def optional(self, kind: str, name: str | None) -> str | None:
-        return self.one(kind, name) if name else None
+        # Text from a command line may hold bytes that are not UTF-8.
+        return self.one(kind, name.encode(errors="replace").decode()) if name else None

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from digline.runs.run import Run
 
 _MOST_NAMES = 20
+_USUAL_COLUMNS = {
+    *("input", "context", "expected", "output", "reason", "error", "suspension", "prompt"),
+    *("question", "answer", "response", "text", "comment", "comments", "note", "notes"),
+    *("metadata", "name", "email", "customer", "user", "date", "description", "explanation"),
+}
 
 
 @click.command("import")
@@ -55,7 +60,8 @@ def command(*, file: str, suite: str, columns: Any, folder: Path, **about: Any) 
     stored = client.add_all(runs, suite)
 
     # The names of columns, runs, classes and groups come from the data: no log may hold them.
-    lines = loaded.describe().split("\n") if interactive() else _counts(stored)
+    described = loaded.describe(names=interactive())
+    lines = (described if interactive() else _for_a_log(described, runs)).split("\n")
     lines += ["", *_declaring(stored, client.suite_path(suite)), ""]
     for run in stored:
         known_as = [run.header.name if interactive() else None, run.header.model]
@@ -88,18 +94,14 @@ def _described(header: Header, prompts: tuple[Path, ...], **given: str | None) -
     return replace(header, prompts={**header.prompts, **recorded}, **changes)
 
 
-def _counts(runs: list[Run]) -> list[str]:
-    lines = [f"Format: {', '.join(dict.fromkeys(str(run.header.tool) for run in runs))}"]
-    lines.append(f"Runs: {len(runs)}")
-    lines += [
-        f"  cases {len(run.cases):,}, samples {run.verdicts['sample'].nunique():,}, "
-        f"checks {len(run.checks):,} ({', '.join(run.checks[:_MOST_NAMES])})"
-        for run in runs
-    ]
-    return [
-        *lines,
-        "Kept private: every other column. Names from the data show in a terminal only.",
-    ]
+def _for_a_log(description: str, runs: list[Run]) -> str:
+    """A column's name can be client text too, so only the usual ones are given."""
+    fields = dict.fromkeys(name for run in runs for name in run.payload["field"].unique())
+    named = [name for name in fields if name in _USUAL_COLUMNS]
+    if others := len(fields) - len(named):
+        named.append(f"other columns: {others:,} (a terminal shows their names)")
+    understood = description.partition("\nKept private:")[0]
+    return f"{understood}\nKept private: {', '.join(named) or 'nothing but the ids'}"
 
 
 def _declaring(runs: list[Run], suite_file: Path) -> Iterator[str]:
@@ -125,4 +127,4 @@ def _declaring(runs: list[Run], suite_file: Path) -> Iterator[str]:
         yield f"{key.capitalize()} found: {len(found):,}; travelling as pseudonyms: {undeclared:,}."
         if undeclared:
             yield f"  To declare those that are not sensitive, add at the top of {suite_file}:"
-            yield f"  {key} = {names if interactive() else '[...]'}"
+            yield f"  {key} = {names if interactive() else '[...]  # a terminal shows them'}"

@@ -67,7 +67,7 @@ def _mark_models(runs: pd.DataFrame, ax: Axes) -> None:
         ax.axvline(at, color=GREY, linestyle=":", linewidth=1)
         ax.annotate(
             literal(model, width=30, lines=1),
-            (at, 0.02),
+            (ax.convert_xunits(at), 0.02),
             xycoords=ax.get_xaxis_transform(),
             xytext=(-2, 0),
             textcoords="offset points",

@@ -4,14 +4,16 @@ It has no digest, so that two branches merge line by line. The key proves each l
 """
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import orjson
 
 from digline.errors import DiglineError
-from digline.runs.pseudonyms import is_pseudonym, kind_of
+from digline.runs.pseudonyms import pattern
 from digline.runs.storage import envelope
 
 FILE = "disclosed.txt"
@@ -22,7 +24,7 @@ DISCLOSABLE = {
     "prompts": ("prompt", "text"),
     "notes": ("note",),
 }
-_KINDS = {"class", *(kind for kinds in DISCLOSABLE.values() for kind in kinds)}
+_MAY_BE_LISTED = re.compile(pattern(f"(class|{'|'.join(chain(*DISCLOSABLE.values()))})"))
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,10 @@ class Disclosed:
 
 
 def serialise(disclosed: Disclosed) -> bytes:
-    first = envelope.opening("disclosed", disclose=" ".join(sorted(disclosed.whole)))
-    return first + b"".join(orjson.dumps(pair) + b"\n" for pair in sorted(disclosed.names.items()))
+    content = bytearray(envelope.opening("disclosed", disclose=" ".join(sorted(disclosed.whole))))
+    for pair in sorted(disclosed.names.items()):
+        content += orjson.dumps(pair, option=orjson.OPT_APPEND_NEWLINE)
+    return bytes(content)
 
 
 def read(path: Path) -> Disclosed:
@@ -44,7 +48,7 @@ def read(path: Path) -> Disclosed:
     first, *lines = content.split(b"\n")
     envelope.check_kind(first, "disclosed", path)
     try:
-        whole = frozenset(json.loads(first)["disclose"].split()) & DISCLOSABLE.keys()
+        whole = DISCLOSABLE.keys() & json.loads(first)["disclose"].split()
         found = Disclosed(frozenset(whole), dict(map(orjson.loads, lines[:-1])))
         if serialise(found) == content and all(map(_allowed, found.names.items())):
             return found
@@ -54,7 +58,7 @@ def read(path: Path) -> Disclosed:
 
 
 def _allowed(pair: tuple[str, str]) -> bool:
-    return is_pseudonym(pair[0]) and kind_of(pair[0]) in _KINDS and isinstance(pair[1], str)
+    return bool(_MAY_BE_LISTED.fullmatch(pair[0])) and isinstance(pair[1], str)
 
 
 def edited(path: Path) -> DiglineError:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import orjson
 
+from digline.display.progress import progress
 from digline.files import atomic_writer
 from digline.runs.pseudonyms import Key
 from digline.runs.storage import envelope
@@ -52,10 +53,15 @@ def write(path: Path, private: Private, key: Key, payload: "pd.DataFrame | None"
 def _lines(payload: "pd.DataFrame") -> Iterator[bytes]:
     import pyarrow as pa
 
-    table = pa.Table.from_pandas(payload, preserve_index=False)
-    for batch in table.to_batches(_ROWS_AT_A_TIME):
-        if batch.num_rows:
-            yield b"\n".join(map(orjson.dumps, batch.to_pylist())) + b"\n"
+    from digline.runs.tables import PAYLOAD, conform
+
+    table = pa.Table.from_pandas(conform(payload, PAYLOAD), preserve_index=False)
+    with progress("Storing", total=len(table), unit="row") as bar:
+        for batch in filter(len, table.to_batches(_ROWS_AT_A_TIME)):
+            bar.update(len(batch))
+            # No text can hold this pattern, as its quotes would be escaped.
+            listed = orjson.dumps(batch.to_pylist())[1:-1]
+            yield listed.replace(b',{"case_id":', b'\n{"case_id":') + b"\n"
 
 
 def read(path: Path, key: Key | None, *, belongs_to: str | None = None) -> Private:

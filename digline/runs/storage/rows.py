@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,9 @@ from digline.stats.arrays import Ints
 _NUMBER = r"^-?(0|[1-9][0-9]{0,9})(\.[0-9]{0,22}[1-9])?(e[+-][1-9][0-9]{0,2})?$"
 _WHOLE = r"^(0|[1-9][0-9]{0,9})$"
 _FLAG = "^[01]$"
+_LARGEST = {"float64": LARGEST_NUMBER, "int32": 2**31 - 1, "int16": 2**15 - 1, "bool": 1}
 _BLOCK = 2**16  # rows written at a time
+_BY_BLOCK = pa.dictionary(pa.int32(), pa.string())  # each distinct value of a block is checked once
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Coded:
     values: Any
 
     def series(self, shown: Any = None) -> pd.Series:
-        return decode(self.codes, self.values if shown is None else shown)
+        values = self.values if shown is None else shown
+        return decode(self.codes, pd.array(values, dtype="str"))
 
 
 Table = dict[str, Any]  # column: Coded, or an array of numbers
@@ -90,7 +93,7 @@ class Rows:
 
     def frames(self, names: Mapping[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The cases and the verdicts, with `names` in place of the pseudonyms that it knows."""
-        known = pa.array(list(names), pa.large_string())
+        known = pa.array(list(names), pa.string())
         real = pa.array(list(names.values()), pa.large_string())
 
         def shown(column: Coded) -> Any:
@@ -106,7 +109,7 @@ class Rows:
                 elif isinstance(column, Coded):
                     columns[name] = column.series(shown(column) if spec[name].kind else None)
                 else:
-                    columns[name] = pd.Series(column)
+                    columns[name] = pd.Series(column, copy=False)
             return pd.DataFrame(columns, copy=False)
 
         return (
@@ -125,7 +128,7 @@ def _declared_thresholds(check: Ints, checks: list[str], rules: Rules) -> Any:
 
 def write(cases: pd.DataFrame, verdicts: pd.DataFrame, rules: Rules, namer: Namer) -> bytes:
     """Both tables, each after an empty line. A column that says nothing is left out."""
-    ids = pa.array(namer.many("case", cases["case_id"].tolist()), pa.large_string())
+    ids = namer.many("case", cases["case_id"].tolist())
     check, found = pd.factorize(verdicts["check"])
     checks = found.tolist()
     threshold = _declared_thresholds(check, checks, rules)
@@ -176,7 +179,7 @@ def read(content: bytes, checks: list[str], rules: Rules, path: Path) -> Rows:
 
     reader = _Reader(path, "verdicts", whole[gap + 2 :], VERDICT_COLUMNS)
     verdicts: Table = {
-        "case_id": reader.among("case_id", ids.values, ids.values),
+        "case_id": reader.case_ids(ids.values),
         "check": reader.among("check", [_escaped(each) for each in checks], checks),
         "status": reader.among("status", STATUSES, STATUSES),
     }
@@ -218,7 +221,9 @@ class _Reader:
                     delimiter="\t", quote_char=False, ignore_empty_lines=False
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(self.names, pa.large_string()),
+                    column_types={
+                        n: pa.string() if spec[n].kind else _BY_BLOCK for n in self.names
+                    },
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
@@ -234,22 +239,38 @@ class _Reader:
             row = int(np.argmax(wrong)) + 1
             raise damaged(self.path, f"in row {row} of {self.title}, column {column}, {problem}")
 
-    def among(self, name: str, spelt: Any, values: Any) -> Coded:
-        codes = encode(self.texts.pop(name), spelt)
+    def case_ids(self, ids: Any) -> Coded:
+        codes = np.asarray(pc.index_in(self.texts.pop("case_id"), ids).fill_null(-1))
+        self.refuse(codes < 0, "case_id")
+        return Coded(codes, ids)
+
+    def among(self, name: str, spelt: Sequence[str], values: Sequence[str]) -> Coded:
+        known = pa.array(spelt, pa.string())
+        codes = self._map(name, lambda texts: pc.index_in(texts, known).fill_null(-1), -1)
         self.refuse(codes < 0, name)
-        return Coded(codes, values)
+        return Coded(codes.astype(np.int32), values)
 
     def column(self, name: str, dtype: str) -> Any:
-        coded = self.texts.pop(name).dictionary_encode().combine_chunks()
-        codes, values = np.asarray(coded.indices.fill_null(-1)), coded.dictionary
-        allowed = np.asarray(pc.match_substring_regex(values, self.spec[name].pattern))
-        # Code -1, an empty cell, picks the appended element.
-        self.refuse(~np.append(allowed, self.spec[name].empty).astype(bool)[codes], name)
-        if dtype == "str":
-            return Coded(codes, values)
-        if dtype == "bool":
-            return np.asarray(pc.equal(values, "1"))[codes]
-        numbers = np.append(values.cast(pa.float64()), np.nan)[codes]
-        largest = LARGEST_NUMBER if dtype == "float64" else np.iinfo(dtype).max
-        self.refuse(np.abs(numbers) > largest, name)
+        spec = self.spec[name]
+        if spec.kind:
+            self.texts[name] = pa.chunked_array(
+                [self.texts[name].dictionary_encode().combine_chunks()]
+            )
+        allowed = self._map(name, lambda t: pc.match_substring_regex(t, spec.pattern), spec.empty)
+        self.refuse(~allowed, name)
+        if spec.kind:
+            coded = self.texts[name].chunk(0)
+            return Coded(np.asarray(coded.indices.fill_null(-1)), coded.dictionary)
+        numbers = self._map(name, lambda texts: texts.cast(pa.float64()), np.nan)
+        self.refuse(np.abs(numbers) > _LARGEST[dtype], name)
         return numbers.astype(dtype, copy=False)
+
+    def _map(self, name: str, convert: Callable[[Any], Any], empty: Any) -> Any:
+        """`convert` applied to the distinct texts of each block, and spread over the rows."""
+        return np.concatenate(
+            [
+                np.append(convert(block.dictionary), empty)[block.indices.fill_null(-1)]
+                for block in self.texts[name].chunks
+                if len(block)
+            ]
+        )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import ValidationError
 
 from digline.errors import DiglineError
@@ -28,7 +29,7 @@ from digline.runs.storage.records import (
 )
 
 _COPIED = ("client", "client_id", "suite", "id", "kind", "finished", "tool")
-_SYSTEM = ("commit", "dirty", "model")
+_SYSTEM = ("commit", "dirty", "code", "model")
 _OF_THE_VERDICTS = {"threshold", "direction", "judge"}
 
 
@@ -47,7 +48,7 @@ class Stored:
         """Those that two runs must show alike to be compared."""
         record = self.record
         values = (each for each in record.settings.values() if isinstance(each, str))
-        named = (*record.settings, *values, *record.prompts, *record.prompts.values())
+        named = (*record.settings, *values, *record.prompts)
         return [*self.rows.pseudonyms(), *filter(is_pseudonym, named)]
 
     def run(self, names: Mapping[str, str], declared: Rules, *, frozen: bool = False) -> Run:
@@ -102,7 +103,9 @@ def own_rules(record: RunRecord) -> Rules:
 def read(path: Path, key: Key | None = None) -> Stored:
     """Read a travelling file, and refuse it if it holds anything that it may not."""
     with path.open("rb") as file:
-        return parse(file, path, key)
+        stored = parse(file, path, key)
+    pa.default_memory_pool().release_unused()  # the parser's, which would stay with the process
+    return stored
 
 
 def parse(file: BinaryIO, path: Path, key: Key | None) -> Stored:
@@ -121,7 +124,8 @@ def serialise(run: Run, declared: Rules, namer: Namer, **placing: Any) -> bytes:
     for name, value in without_credentials(header.settings).items():
         known = name in KNOWN_SETTINGS
         if not (known and isinstance(value, int | float)):
-            spelt = str(value) if is_pseudonym(str(value), "value") else json.dumps(value)
+            keyed_already = namer.keep and is_pseudonym(str(value), "value")
+            spelt = str(value) if keyed_already else json.dumps(value)
             value = namer.one("value", spelt)
         settings[name if known else namer.one("setting", name)] = value
     summary = summarise(run.under(declared))
@@ -163,7 +167,8 @@ def _prompt_text(prompt: Prompt, namer: Namer) -> str:
     if prompt.text is not None:
         return namer.one("text", prompt.text)
     stored = f"text-{prompt.digest}"
-    return stored if is_pseudonym(stored) else namer.key.pseudonym("text", prompt.digest)
+    keyed_already = namer.keep and is_pseudonym(stored)
+    return stored if keyed_already else namer.key.pseudonym("text", prompt.digest)
 
 
 def keyed(rules: Rules, namer: Namer) -> Rules:
