@@ -21,6 +21,7 @@ from multiprocessing import Process, Queue
 from pathlib import Path
 
 import numpy as np
+from simulated import pass_probabilities
 
 import digline as dl
 
@@ -167,8 +168,6 @@ def capture(_):
 
 def confirmation(options):
     """The simulated suite through `Suite.gate`: five samples accepted, then one, confirmed."""
-    from simulated import pass_chances
-
     rng = np.random.default_rng(8)
     cases = [{"id": str(n), "input": n, "expected": "right"} for n in range(100)]
 
@@ -180,7 +179,7 @@ def confirmation(options):
 
     outcomes, calls = {"unchanged": [], "broken": []}, {"unchanged": [], "broken": []}
     for _ in range(options.trials):
-        chances = pass_chances(rng)
+        chances = pass_probabilities(rng)
         reference = suite(chances).run(samples=5)
         broken = chances.copy()
         broken[rng.choice(np.flatnonzero(chances > 0.9))] = 0

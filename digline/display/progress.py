@@ -25,5 +25,8 @@ def progress(title: str, *, total: int | None = None, unit: str = "step") -> Ite
         return
     from tqdm import tqdm
 
-    with tqdm(desc=title, total=total, unit=unit, delay=DELAY, leave=False) as bar:
+    # In a notebook, a bar that is wiped leaves an empty red stripe.
+    with tqdm(
+        desc=title, total=total, unit=unit, delay=DELAY, leave=not sys.stderr.isatty()
+    ) as bar:
         yield bar

@@ -14,6 +14,7 @@ from digline.suites.checks.catalogue import KINDS, OPTIONS, Kind
 from digline.suites.checks.judged import FAITHFULNESS, FORMAT, INSTRUCTION, Question
 from digline.suites.checks.structure import is_model
 from digline.suites.user_code import source_of
+from digline.suites.values import composed
 
 # What a case that gives only this key is checked by, unless a check of the suite reads the key.
 _IMPLIED = {"expected": "equals", "criteria": "rubric", "tools": "tools"}
@@ -56,7 +57,9 @@ class Checklist:
     def tasks(self, cases: Sequence[Case]) -> list[Task]:
         tasks = [self._task(case) for case in cases if not case.suspended]
         if not tasks:
-            raise DiglineError("There is no case to run: the suite has none, or all are suspended.")
+            raise DiglineError(
+                "There is no case to run: all are suspended, or none was given with --cases."
+            )
         for name in self.typed.keys() - self.in_use.keys() if len(tasks) == len(cases) else ():
             source = _kind(self.typed[name]).source
             raise DiglineError(
@@ -221,5 +224,5 @@ def _scoring(check: Check) -> list[Any]:
     elif callable(value):
         value = source_of(value)
     elif isinstance(value, str):
-        value = value.replace("\r\n", "\n").strip()
+        value = composed(value).strip()
     return [check.type, value, *(getattr(check, option) for option in OPTIONS)]

@@ -130,6 +130,8 @@ def _outputs(log: StrPath, checks: Checklist) -> Iterator[Output]:
                 f"{place}: a record needs `input` and `output` (or `request` and `response`). "
                 "Rename those fields."
             )
+        if values["input"] is None and values.get("output") is None:
+            continue
         input = "" if values["input"] is None else values["input"]
         context = context_text(values.get("context"))
         case = Case(id=f"record-{digest([input, context])[:16]}", input=input, context=context)
@@ -155,7 +157,8 @@ def _values(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _amount(values: Mapping[str, Any], key: str, place: str) -> float | None:
-    if (given := values.get(key)) is None:
+    given = values.get(key)
+    if str(given).lower() in ("none", "null", "nan", "na", "n/a", "-", ""):
         return None
     try:
         amount = float(given.replace(",", ".") if isinstance(given, str) else given)

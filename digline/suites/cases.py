@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from digline.errors import DiglineError
-from digline.readers.names import class_name, column_key, content_id, digest
-from digline.suites.values import as_text, parsed
+import pandas as pd
 
-_TYPES = {"deterministic": ("equals", "expected"), "llm-judge": ("rubric", "criteria")}
+from digline.errors import DiglineError
+from digline.readers.names import class_name, column_key, commonest_spellings, content_id, digest
+from digline.suites.values import as_text, composed, parsed
+
+_TYPES = {"deterministic": ("equals", "expected"), "llm_judge": ("rubric", "criteria")}
 _NAMES = ("label", "group", "cluster")
 COLUMNS = (
     *("input", "context", "type", "expected", "criteria", "tools", "checks", "suspended"),
@@ -53,7 +55,7 @@ def generated_id(input: Any, context: str) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return text.replace("\r\n", "\n").strip()
+    return composed(text).strip()
 
 
 def context_text(context: Any) -> str:
@@ -68,6 +70,9 @@ def build_cases(records: Iterable[tuple[str, Any]]) -> list[Case]:
     for case, _ in found:
         if case.vars:
             variants.setdefault(case.id, set()).add(digest(case.vars))
+    groups = commonest_spellings(pd.Series([case.group for case, _ in found], dtype="str"))
+    for (case, _), group in zip(found, groups.tolist(), strict=True):
+        case.group = case.group and group
     cases: dict[str, Case] = {}
     for case, named in found:
         if not named and len(variants.get(case.id, ())) > 1:
@@ -131,7 +136,7 @@ def _suspension(case: Case, value: Any) -> str | None:
 def _typed(case: Case, given: Any) -> list[dict[str, Any]]:
     if (name := _name(given)) is None:
         return []
-    known = _TYPES.get(name.lower().replace("_", "-").replace(" ", "-"))
+    known = _TYPES.get(_key(name))
     if known is None:
         case.refuse("`type` must be deterministic or llm-judge. Other checks go in `checks`.")
     kind, key = known

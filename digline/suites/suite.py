@@ -163,8 +163,11 @@ class Suite:
     ) -> None:
         """`gate` as a test's one line. It fails unless the outcome is `not_worse`."""
         __tracebackhide__ = True
-        # Test logs travel, and pytest may print this frame's variables.
-        comparison = self.gate(reference, **options).redacted()
+        # Test logs travel, and pytest prints the variables of the frames that it is given.
+        try:
+            comparison = self.gate(reference, **options).redacted()
+        except DiglineError as refusal:
+            raise DiglineError(str(refusal)) from None
         if comparison.outcome != "not_worse":
             raise AssertionError(repr(comparison))
 

@@ -1,5 +1,6 @@
 """JSON values as text and by path."""
 
+import unicodedata
 from typing import Any
 
 import pydantic_core
@@ -19,6 +20,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return "" if value is None else documents.as_text(value) or ""
+
+
+def composed(text: str) -> str:
+    """`text` without what only its saving decides: line ends, and how accents are encoded."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
 def storable(text: str) -> str:

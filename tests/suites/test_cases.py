@@ -52,6 +52,15 @@ def test_ids_survive_reordering_and_depend_on_context():
     assert len(read([{"input": "a"}, {"input": "a", "context": "b"}])) == 2
 
 
+def test_spelling_that_only_saving_decides_changes_nothing():
+    plain = [{"input": "città", "expected": "è", "group": "North"}]
+    apart = [{"input": "citta\u0300", "expected": "e\u0300", "group": "North"}]
+    one, other = (dl.Suite(cases, lambda _: "è").run() for cases in (plain, apart))
+    assert one.cases.equals(other.cases) and other.verdicts["status"].item() == "pass"
+    typed = read([{"input": n, "group": name} for n, name in enumerate(["No", "no", "No", None])])
+    assert [case.group for case in typed] == ["No", "No", "No", None]
+
+
 def test_entries_with_one_question_are_one_case_with_all_their_checks():
     cases = [
         {"input": "a", "type": "deterministic", "expected": "A"},

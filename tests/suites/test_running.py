@@ -90,6 +90,12 @@ def test_a_command_gets_context_blank_line_input_and_no_shell(script, texts):
     assert not Path("a").exists()
 
 
+def test_a_run_records_no_key_from_a_command_line(script):
+    command = f"{script('print(0)')} --api-key SECRET --token=SECRET --seed 3"
+    recorded = dl.Suite(cases(1), command).run().header.settings["command"]
+    assert recorded.endswith("app.py --api-key ... ... --seed 3")
+
+
 def test_a_failing_command_keeps_its_stderr(script, texts):
     run = dl.Suite(cases(1), script("raise SystemExit('no model')")).run()
     assert texts(run, "error") == ["exit code 1: no model"]

@@ -49,7 +49,10 @@ def command(
     client = Client(folder)
     if dry_run or (cases, words, judge) != (None, None, None):
         # Counting reads the cases and finds the programs, so a mistake is not remembered.
-        calls = Suite.load(client, suite, cases=cases, target=words, judge=judge).calls(**options)
+        target, judging = (None if each is None else {"command": each} for each in (words, judge))
+        calls = Suite.load(client, suite, cases=cases, target=target, judge=judging).calls(
+            **options
+        )
         if dry_run:
             click.echo(calls)
             return
@@ -65,5 +68,5 @@ def command(
     explain_errors(run)
     if client.references(suite):
         click.echo(f"\nTo compare it with the reference: digline compare --suite {suite}")
-    else:
+    elif not run.summary()["errors"].any():
         click.echo(f"\nTo accept it as the reference: digline promote --suite {suite} --by NAME")

@@ -75,7 +75,9 @@ def read_verdict(reply: Reply, prompt: str) -> Score:
     if reply.error:
         return unjudged(f"judge {reply.error}")
     # Some programs echo their prompt, whose output may hold a verdict; some think aloud first.
-    text = reply.output.rpartition(prompt.rpartition("\n")[2])[2].rpartition("</think>")[2].strip()
+    closing = prompt.rpartition("\n")[2]
+    text = reply.output.rpartition(closing)[2].partition(f"<{closing[2:]}\n")[0]
+    text = text.rpartition("</think>")[2].strip()
     found = _in_json(text)
     if found is None and (bare := _BARE.match(text.replace("*", ""))):
         found = bare[1], bare[2]

@@ -17,21 +17,21 @@ from digline.suites.checks.base import (
 )
 from digline.suites.personal_data import find_personal_data
 from digline.suites.reply import Reply
-from digline.suites.values import MISSING, as_text, parsed, same_json
+from digline.suites.values import MISSING, as_text, composed, parsed, same_json
 
 _LONGEST_CLASS = 40
 
 
 def _folding(check: Check) -> Callable[[str], str]:
-    return str.casefold if check.ignore_case else str
+    return (lambda text: composed(text).casefold()) if check.ignore_case else composed
 
 
 def equals(check: Check) -> Scorer:
     fold = _folding(check)
-    expected = fold(as_text(check.value).replace("\r\n", "\n").strip())
+    expected = fold(as_text(check.value).strip())
 
     def score(case: Case, reply: Reply) -> Score:
-        output = text_of(reply, check.field).replace("\r\n", "\n")
+        output = text_of(reply, check.field)
         same = fold(output.strip()) == expected
         if not same and not isinstance(check.value, str):
             same = same_json(parsed(output), check.value)

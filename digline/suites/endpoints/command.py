@@ -13,6 +13,7 @@ from typing import Any
 
 from digline.clients.folder import KEY_VARIABLE
 from digline.errors import DiglineError
+from digline.runs.credentials import without_credentials
 from digline.suites.endpoints.base import Endpoint, Origin, Request
 from digline.suites.endpoints.spec import EndpointSpec
 from digline.suites.reply import CallFailed, Reply
@@ -79,7 +80,7 @@ class Command(Endpoint):
 
     def address(self) -> dict[str, Any]:
         words = [PurePath(word).name if self._is_file(word) else word for word in self.words]
-        return {"command": shlex.join(words)}
+        return {"command": shlex.join(map(_unless_secret, ["", *words], words))}
 
     def home(self) -> Path:
         return self.directory
@@ -107,6 +108,14 @@ def _words(command: str | list[str], place: str) -> list[str]:
     if not words or any("\0" in word for word in words):
         raise DiglineError(f"{place}: the command is empty or unreadable. Name a program.")
     return words
+
+
+def _unless_secret(before: str, word: str) -> str:
+    """`word`, or dots where it is a key or the value of an option that is named like one."""
+    name, equals, value = word.partition("=")
+    option = before if before.startswith("-") and "=" not in before else ""
+    pairs = [{name: value}] if equals else []
+    return word if all(map(without_credentials, [{option: word}, *pairs])) else "..."
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
