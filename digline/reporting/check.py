@@ -1,8 +1,8 @@
 """Whether a report matches the stored run and reference."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from digline.analysis.comparison import compare
 from digline.clients.client import Client
@@ -62,12 +62,12 @@ def _problems(page: str, client: Client) -> list[str]:
 
 
 def _again(stamp: Stamp, client: Client) -> Report:
-    *before, (last, _) = stamp.runs
+    *before, last = (name for name, _ in stamp.runs)
+    options: dict[str, Any] = {"positive": stamp.positive, "alpha": stamp.alpha}
     if stamp.approval:
-        reference = client.reference(stamp.suite, stamp.approval[0], travelling=True)
+        number = stamp.approval[0]
+        comparison = client.compare(stamp.suite, last, number, travelling=True, **options)
     else:
-        reference = [client.run(stamp.suite, name, travelling=True) for name, _ in before]
-    own = [run for run in reference if run.header.id == last and not stamp.compared]
-    candidate = own[0] if own else client.run(stamp.suite, last, travelling=True)
-    comparison = compare(reference, candidate, positive=stamp.positive, alpha=stamp.alpha)
-    return replace(Report.of(comparison, locale=stamp.locale), compared=stamp.compared)
+        runs = [client.run(stamp.suite, name, travelling=True) for name in (*before, last)]
+        comparison = compare(runs[:-1], runs[-1], **options)
+    return Report.of(comparison, locale=stamp.locale)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,15 +15,17 @@ import jinja2
 from digline import __version__
 from digline.analysis.comparison import Comparison, compare
 from digline.analysis.repeats import listed
+from digline.analysis.standing import standing
 from digline.display.wording import check_locale
 from digline.errors import DiglineError
 from digline.files import assets
 from digline.reporting import facts, scales
 from digline.reporting.gaps import gaps
 from digline.reporting.losses import OPENED, Losses, cut, losses
-from digline.reporting.measures import TONES, Measure, measures, most_urgent, trade_off
+from digline.reporting.measures import TONES, Measure, measures, most_urgent, worth_telling
 from digline.reporting.promises import promises
 from digline.reporting.setting import Setting, setting_of
+from digline.reporting.summary import in_short, remedies
 from digline.reporting.trend import trend
 from digline.reporting.words import Words
 from digline.runs.redaction import redact
@@ -32,8 +36,6 @@ FIRST_PAGE_ROWS = 8
 MOST_MEASURES = 30
 MOST_LINES = 12
 LONGEST_DIFF = 8000
-
-FileId = tuple[int, int]
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,8 +78,8 @@ class Report:
     full: bool
     compared: bool
     """False for an acceptance, which shows one set of results."""
-    sources: frozenset[FileId]
-    """The files of payload that the runs were read from, which a redacted export may not open."""
+    sources: frozenset[bytes]
+    """The `name_digest` of each loose file behind the runs. A redacted export may not open them."""
 
     @classmethod
     def of(
@@ -87,17 +89,24 @@ class Report:
         full: bool = False,
         locale: str | None = None,
     ) -> Report:
-        """The report on a comparison, or on the runs that are accepted or up for acceptance."""
+        """The report on a comparison, or on the runs that are accepted or up for acceptance.
+
+        A stored run compared with a reference that it is part of gives an acceptance too.
+        """
         if isinstance(subject, Comparison):
             runs, digest = subject.reference, subject.candidate.header.digest
-            approved = {run.header.digest for run in runs if run.header.approval}
-            compared = digest not in approved
+            compared = digest is None or all(run.header.digest != digest for run in runs)
             comparison = subject if full else subject.redacted()
             given = (*runs, subject.candidate)
-        else:
+        elif isinstance(subject, Run | list | tuple):
             given, compared = listed(subject), False
             shown = list(given) if full else redact(given)
             comparison = compare(shown, shown[-1])
+        else:
+            raise DiglineError(
+                "A report is made from the result of digline.compare or, for a first acceptance, "
+                f"from runs; got a {type(subject).__name__}."
+            )
         if full and all(run.redacted for run in given):
             raise DiglineError(
                 "A full report needs the client's data, which these runs do not hold. Make it "
@@ -109,7 +118,7 @@ class Report:
             setting=setting_of(comparison, locale if locale is None else check_locale(locale)),
             full=full,
             compared=compared,
-            sources=frozenset(filter(None, (file_id(Path(each)) for each in loose if each))),
+            sources=frozenset(name_digest(each) for each in loose if each),
         )
 
     def redacted(self) -> Report:
@@ -121,28 +130,31 @@ class Report:
 
     def cover(self) -> Section:
         """The first page: the answer, the commitments and one chart."""
-        commitments = promises(self.comparison.commitments, self.words)
-        answers = [each for each in self._answers if each.kind != "accuracy"]
-        if self.comparison.positive is None:
-            answers = []
+        kept, rules = self.comparison.commitments, self.comparison.rules
+        if not self.compared:
+            kept = standing(self.comparison.reference, rules.commitments)
+        commitments = promises(kept, self.words)
         room = max(FIRST_PAGE_ROWS - len(commitments), 3)
-        chart = most_urgent([*self._checks, *answers], room)
+        chart = most_urgent([*self._checks, *self._flags], room)
         return self._section(
             "cover",
             headline=self._worded.headline(self.words.locale),
+            versions=[facts.version(runs[0].header) for runs in self._sides],
             promises=commitments,
             chart=chart,
             more=sum(all(each is not row for row in chart) for each in self._checks),
-            trade_off=trade_off(answers),
             tone=TONES[self.comparison.outcome],
             logo=self.setting.logo,
         )
 
     def findings(self) -> Section:
         """The reasons for the answer, and what would settle it."""
-        locale, findings = self.words.locale, self._worded.findings if self.compared else ()
-        found = [(each.text(locale), each.remedy(locale)) for each in findings]
-        return self._section("findings", found=found)
+        if self._losses is None:
+            return self._section(
+                "findings", said=[each.sentence for each in self._flags], remedies=[]
+            )
+        said = in_short(self._worded, self._flags, self._losses, self.words)
+        return self._section("findings", said=said, remedies=remedies(self._worded, self.words))
 
     def checks(self) -> Section:
         """Each check before and after, against its band of normal variation."""
@@ -155,7 +167,7 @@ class Report:
     def groups(self) -> Section:
         """The groups in which the loss sits."""
         table = self.comparison.groups
-        found = table[table["beyond_noise"].fillna(False).astype(bool) & self.compared]
+        found = table[table["beyond_noise"] & self.compared]
         rows = found.head(MOST_LINES).to_dict("records")
         checks = {each.check: each for each in self._checks}
         return self._section("groups", rows=rows, more=len(found) - len(rows), checks=checks)
@@ -228,14 +240,13 @@ class Report:
 
     @property
     def _answers(self) -> list[Measure]:
-        # F1 means nothing to a client, so it is shown here only where it is the one that fell.
-        found = [each for each in self._all if not each.is_check]
-        lost = {(each.check, each.answer) for each in found if each.kind != "f1" and each.is_lost}
-        return [
-            each
-            for each in found
-            if each.kind != "f1" or (each.is_lost and (each.check, each.answer) not in lost)
-        ]
+        return worth_telling([each for each in self._all if not each.is_check])
+
+    @property
+    def _flags(self) -> list[Measure]:
+        """Precision and recall of the class that matters, where one is named."""
+        named = self.comparison.positive is not None
+        return [each for each in self._answers if named and each.kind != "accuracy"]
 
     @cached_property
     def _losses(self) -> Losses | None:
@@ -266,13 +277,9 @@ class Report:
         return Section(markup, self.setting.colour)
 
 
-def file_id(path: Path) -> FileId | None:
-    """What identifies a file without naming it; None where there is none."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_dev, status.st_ino
+def name_digest(path: str | Path) -> bytes:
+    """Recognises a file by its name, which is payload, without holding it."""
+    return hashlib.sha256(os.fsencode(Path(path).name)).digest()
 
 
 @cache

@@ -1,5 +1,6 @@
 """Running a report notebook afresh: ours in this process, an edited one in a kernel."""
 
+import io
 import os
 import pickle
 import subprocess
@@ -17,14 +18,17 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
+from nbformat.v4 import new_output
 
 from digline.clients.folder import KEY_VARIABLE
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.reporting.document import Report
 from digline.runs.run import Run
 
 SOURCE = "report-source"
 """The tag of the cell that defines `report`. An export supplies its own in place of that cell."""
+LONGEST_SOCKET_FOLDER = 90
 _OPENING = {"parameters", "injected-parameters", SOURCE}
 
 
@@ -55,8 +59,7 @@ def run_here(notebook: NotebookNode, report: Report) -> None:
     for _, cell, tags in _code_cells(notebook):
         if not tags & _OPENING:
             section = eval(cell.source, {"report": report})
-            data = {"text/html": section.markup}
-            cell.outputs = [NotebookNode(output_type="display_data", data=data, metadata={})]
+            cell.outputs = [new_output("display_data", {"text/html": section.markup})]  # type: ignore[no-untyped-call]
 
 
 def run_in_kernel(notebook: NotebookNode, report: Report | None) -> None:
@@ -66,25 +69,34 @@ def run_in_kernel(notebook: NotebookNode, report: Report | None) -> None:
     """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         manager = _ThisInterpreter(connection_file=str(Path(folder, ".kernel.json")))
-        if os.name == "posix":
+        if os.name == "posix" and len(os.fsencode(folder)) <= LONGEST_SOCKET_FOLDER:
             # Any user of the machine may listen to a kernel's TCP ports.
             manager.transport, manager.ip = "ipc", str(Path(folder, ".kernel"))
         client = NotebookClient(
             notebook, km=manager, shutdown_kernel="immediate", force_raise_errors=True
         )
-        client.start_new_kernel(
-            cwd=folder,
-            env=_environment(folder),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        with manager.provisioner.process.stdin as pipe:  # type: ignore[union-attr]
-            _Packer(pipe).dump(report)
-        with client.setup_kernel(cleanup_kc=True):
-            for index, cell, tags in _code_cells(notebook):
-                if SOURCE not in tags:
+        cells = [(at, cell) for at, cell, tags in _code_cells(notebook) if SOURCE not in tags]
+        with progress("Running the notebook", total=len(cells), unit="cell") as bar:
+            _start(client, report, folder)
+            with client.setup_kernel(cleanup_kc=True):
+                for index, cell in cells:
                     _execute(client, cell, index)
+                    bar.update(1)
+
+
+def _start(client: NotebookClient, report: Report | None, folder: str) -> None:
+    _Packer(packed := io.BytesIO()).dump(report)
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    try:
+        client.start_new_kernel(cwd=folder, env=_environment(folder), **streams)
+        with client.km.provisioner.process.stdin as pipe:  # type: ignore[union-attr]
+            pipe.write(packed.getbuffer())
+        client.start_new_kernel_client()
+    except (OSError, RuntimeError):
+        raise DiglineError(
+            "No Jupyter kernel could be started to run the notebook. Check that "
+            f"`{sys.executable} -m ipykernel --version` works."
+        ) from None
 
 
 def _execute(client: NotebookClient, cell: NotebookNode, index: int) -> None:

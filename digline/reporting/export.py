@@ -97,6 +97,6 @@ def _read(path: Path) -> NotebookNode:
         notebook: NotebookNode = nbformat.reads(text, 4, capture_validation_error=problems)  # type: ignore[no-untyped-call]
         if not problems:
             return notebook
-    except (ValueError, AttributeError, RecursionError, nbformat.ValidationError):
+    except (ValueError, TypeError, AttributeError, RecursionError, nbformat.ValidationError):
         pass
     raise DiglineError(f"{path} is not a valid notebook. Start from a copy of {NOTEBOOK}.")

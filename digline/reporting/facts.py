@@ -1,17 +1,19 @@
 """What was tested, what changed, and who approved it."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from digline.analysis.comparison import Comparison
+from digline.analysis.comparison.changes import SHORT_DIGEST
 from digline.reporting.words import Words, short
-from digline.runs.header import Header
+from digline.runs.header import Approval, Header
 from digline.runs.run import Run
 
-SHORT_DIGEST = 12
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 Rows = dict[str, list[str]]
 """A table by the heading of each row, with a cell for each side."""
@@ -27,11 +29,15 @@ def _each(fact: Callable[[Header], str | None]) -> Callable[[Sequence[Run]], str
     return lambda runs: ", ".join(dict.fromkeys(short(fact(run.header) or "") for run in runs))
 
 
+def version(header: Header) -> str:
+    return short(header.name or header.model or "")
+
+
 def tested(comparison: Comparison, sides: Sequence[Sequence[Run]], words: Words) -> Rows:
     rows = _rows(
         sides,
         {
-            words("system.name"): _each(lambda header: None if words.redacted else header.name),
+            words("system.name"): _each(lambda header: header.name),
             words("system.model"): _each(lambda header: header.model),
             words("system.cases"): lambda runs: words.count(max(len(run.cases) for run in runs)),
         },
@@ -59,38 +65,33 @@ def _spent(what: str, value: float, words: Words) -> str:
 
 def changes(comparison: Comparison, words: Words) -> list[str]:
     """One sentence for each difference of the system or its rules."""
-    said = dict.fromkeys(
-        _change(row, comparison.checks.index, words)
-        for row in comparison.changes.to_dict("records")
-    )
-
-    if said:
-        return list(said)
+    if said := differences(comparison.changes, comparison.checks.index, words):
+        return said
     header = comparison.candidate.header
-    return [words("system.nothing" if header.model or header.commit else "system.unrecorded")]
+    is_known = comparison.changes.empty and (header.model or header.commit)
+    return [words("system.nothing" if is_known else "system.unrecorded")]
 
 
-def _change(row: Mapping[Any, Any], checks: pd.Index, words: Words) -> str:
-    before, after = (
-        words("unknown") if pd.isna(row[side]) else _value(row[side], row["what"], words)
-        for side in ("before", "after")
-    )
-    name = "" if pd.isna(row["name"]) else short(row["name"])
-    if row["what"] != "rule":
-        hidden = row["what"] == "setting" and words.redacted and not after[0].isdigit()
-        key = "setting_hidden" if hidden else row["what"]
-        return words(f"change.{key}", name=name, before=before, after=after)
-    check, _, field = row["name"].rpartition(".")
-    if check not in checks:
-        return words("change.rule")
-    known = field == "threshold" and not (pd.isna(row["before"]) or pd.isna(row["after"]))
-    key = "threshold" if known else "judge" if field == "judge" else "check_rule"
-    return words(f"change.{key}", check=words.check(check), before=before, after=after)
+def differences(rows: pd.DataFrame, checks: pd.Index, words: Words) -> list[str]:
+    """The rows of `Comparison.changes` in words."""
+    said = (_change(row, checks, words) for row in rows.fillna("").to_dict("records"))
+    return list(dict.fromkeys(filter(None, said)))
 
 
-def _value(text: str, what: str, words: Words) -> str:
-    is_number = what != "model" and text.lstrip("-").replace(".", "", 1).isdecimal()
-    return text.replace(".", ",") if is_number and words.locale == "it" else short(text)
+def _change(row: Mapping[Any, str], checks: pd.Index, words: Words) -> str:
+    what, name, values = row["what"], row["name"], (row["before"], row["after"])
+    are_numbers = what != "model" and all(map(_NUMBER.fullmatch, values))
+    before, after = (words.decimal(each) if are_numbers else short(each) for each in values)
+    check, _, field = name.rpartition(".")
+    if what in ("model", "commit") and not all(values):
+        return ""  # one side did not record it, which is no change
+    if what == "setting" and not are_numbers and (words.redacted or not all(values)):
+        what = "setting_hidden"
+    elif what == "rule" and check in checks:
+        moved = field == "threshold" and are_numbers
+        what = field if moved or field == "judge" else "check_rule"
+    names = {"name": short(name), "check": words.check(check)}
+    return words(f"change.{what}", before=before, after=after, **names)
 
 
 def record(sides: Sequence[Sequence[Run]], words: Words) -> Rows:
@@ -98,19 +99,20 @@ def record(sides: Sequence[Sequence[Run]], words: Words) -> Rows:
         commit = header.commit and header.commit[:SHORT_DIGEST]
         return words("record.dirty", commit=commit) if commit and header.dirty else commit
 
-    def approver(header: Header) -> str | None:
-        approval = header.approval
-        signed = approval and approval.signed
-        return approval and (words("record.signed", by=approval.by) if signed else approval.by)
+    def approved(fact: Callable[[Approval], object]) -> Callable[[Sequence[Run]], object]:
+        return lambda runs: runs[0].header.approval and fact(runs[0].header.approval)
+
+    def approver(approval: Approval) -> str:
+        return words("record.signed", by=approval.by) if approval.signed else approval.by
 
     return _rows(
         sides,
         {
-            words("record.release"): _each(lambda h: h.approval and str(h.approval.number)),
-            words("record.tested"): _each(lambda h: words.day(h.time)),
+            words("record.release"): approved(lambda approval: approval.number),
+            words("record.tested"): _each(lambda header: words.day(header.time)),
             words("record.software"): _each(software),
-            words("record.approved"): lambda runs: approver(runs[0].header),
-            words("record.approved_on"): _each(lambda h: h.approval and words.day(h.approval.time)),
+            words("record.approved"): approved(approver),
+            words("record.approved_on"): approved(lambda approval: words.day(approval.time)),
         },
     )
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from digline.analysis.comparison import Comparison
 from digline.reporting.losses import LISTED, Texts, cut
 from digline.reporting.measures import Measure
@@ -19,34 +21,44 @@ class Gaps:
 
 
 def gaps(comparison: Comparison, checks: list[Measure], words: Words) -> Gaps:
-    run, table = comparison.candidate, comparison.cases
-    in_error = (run.verdicts["status"] == "error").any()
-    summary = run.summary().to_dict("index") if in_error else {}
+    table, verdicts = comparison.cases, comparison.candidate.verdicts
+    missing = table[(table["judged_after"] == 0) & ~table["suspended"]]
+    unjudged = missing["check"][missing["change"] != "removed"].value_counts()
+    failed_attempts = verdicts["check"][verdicts["status"] == "error"]
+    runs = (comparison.candidate, *comparison.reference)
+    suspended = pd.concat(run.cases["case_id"][run.cases["suspended"]] for run in runs).unique()
+    counted = ~verdicts["case_id"][failed_attempts.index].isin(suspended)
+    attempts = failed_attempts[counted].value_counts()
+
     sentences = []
     for check in checks:
-        title, counts = check.title, summary.get(check.check, {})
-        if counts.get("errors"):
-            judged = words.share_of(counts["judged"], counts["cases"])
-            sentences.append(words("gaps.errors", check=title, count=judged, n=counts["errors"]))
-        elif counts.get("error_samples"):
-            sentences.append(words("gaps.attempts", check=title, n=counts["error_samples"]))
+        title, name = check.title, check.check
+        if errors := unjudged.get(name):
+            judged = (
+                (table["check"] == name) & (table["judged_after"] > 0) & ~table["suspended"]
+            ).sum()
+            count = words.share_of(judged, judged + errors)
+            sentences.append(words("gaps.errors", check=title, count=count, n=errors))
+        elif name in attempts:
+            sentences.append(words("gaps.attempts", check=title, n=attempts[name]))
         sentences += [
             words(f"gaps.{change}", check=title, n=check.row[change])
             for change in ("removed", "added")
             if check.compared and check.row[change]
         ]
-    suspended = run.cases["case_id"][run.cases["suspended"]]
     if len(suspended):
         sentences.append(words("gaps.suspended", n=len(suspended)))
 
-    missing = table[table["judged_after"] == 0].drop_duplicates("case_id")
+    missing = missing.drop_duplicates("case_id")
     named = dict(zip(missing["case_id"][:LISTED], missing["check"], strict=False))
     named |= dict.fromkeys(suspended[: LISTED - len(named)], "")
-    texts = Texts(run, list(named)) if named and not words.redacted else None
-    cases = {}
-    for case_id, check in named.items():
-        said = texts.of(case_id, check) if texts else {}
-        reason = said.get("suspension") or said.get("error") or said.get("reason", "")
-        cases[words.name(case_id)] = cut(reason, words, LONGEST_REASON)
-    total = len(missing) + int((~suspended.isin(missing["case_id"])).sum())
-    return Gaps(sentences, cases, total - len(named))
+    texts = [Texts(run, list(named)) for run in runs[:2] if named and not words.redacted]
+    cases = {words.name(case): _reason(texts, case, check, words) for case, check in named.items()}
+    return Gaps(sentences, cases, len(missing) + len(suspended) - len(named))
+
+
+def _reason(texts: list[Texts], case_id: str, check: str, words: Words) -> str:
+    """The candidate's error or, for a case with no `check`, the suspension from either side."""
+    fields, sides = (("error", "reason"), texts[:1]) if check else (("suspension",), texts)
+    said = (side.of(case_id, check).get(field, "") for side in sides for field in fields)
+    return cut(next(filter(None, said), ""), words, LONGEST_REASON)

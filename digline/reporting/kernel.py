@@ -15,10 +15,10 @@ from traitlets.config import Config
 
 from digline.clients.folder import CLIENT_FILE, PRIVATE
 from digline.errors import DiglineError
-from digline.reporting.document import FileId, file_id
+from digline.reporting.document import name_digest
 
 
-def refuse_payload(sources: Collection[FileId]) -> None:
+def refuse_payload(sources: Collection[bytes]) -> None:
     """From now on, opening one of `sources` or a client's private file raises.
 
     This stops a cell from reading payload by mistake. It is not a sandbox.
@@ -29,7 +29,9 @@ def refuse_payload(sources: Collection[FileId]) -> None:
         if event != "open" or isinstance(arguments[0], int):
             return
         path = Path(os.fsdecode(arguments[0])).resolve()
-        if not path.is_relative_to(installed) and (_is_private(path) or file_id(path) in sources):
+        if not path.is_relative_to(installed) and (
+            _is_private(path) or name_digest(path) in sources
+        ):
             raise DiglineError(
                 "A redacted report is made from travelling files alone, and this cell opens client "
                 "data. Use `report.comparison`, or export with --full."

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import pandas as pd
 
 from digline.analysis.comparison import Comparison
 from digline.reporting.words import Words, short
+from digline.runs.rules import Rules
 from digline.runs.run import Run
 
-LISTED = 12
+LISTED = 10
 """Cases in the body of a redacted report."""
-OPENED = 4
+OPENED = 3
 """Cases in the body of a full report; the others go to its appendix."""
 MOST_OPENED = 200
 MOST_NAMED = 1000
@@ -21,11 +23,13 @@ MOST_FIELDS = 12
 LONGEST_TEXT = 1500
 TEXT_BYTES = 450_000
 NAME_BYTES = 50_000
+TAG_BYTES = 100  # around each row of text
 
 _FIRST = ("input", "context", "expected", "label")
 _LAST = ("predicted", "output", "reason", "error", "suspension")
 
 Fields = dict[str, str]
+Row = Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ class Loss:
     check: str
     before: str
     now: str
-    said_before: Fields
-    said_now: Fields
+    said: dict[str, tuple[str, str]]
+    """Each text before and now, unless an earlier check has shown it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Losses:
     total: int
     unstable: int
     """Cases that broke, but that chance could explain."""
+    coded: bool
+    """Whether numbers or pseudonyms stand for the names."""
     cases: list[Case]
     names: list[str]
     """Of further cases, for which there is no more room."""
@@ -65,21 +71,22 @@ class Losses:
 def losses(comparison: Comparison, words: Words) -> Losses:
     table = comparison.cases
     worse = table[table["change"].isin(["broke", "fell"])]
-    is_real = worse["beyond_noise"].fillna(False).astype(bool) | worse["blocks"]
+    is_real = worse["beyond_noise"] | worse["blocks"]
     real = worse[is_real]
     ids = real["case_id"].unique()
     broke = worse["case_id"][worse["change"] == "broke"]
     rows = real[real["case_id"].isin(ids[: LISTED if words.redacted else MOST_OPENED])]
     sides = None if words.redacted else _sides(comparison, rows["case_id"])
-    by_case: dict[str, list[Mapping[Any, Any]]] = {}
+    by_case: dict[str, list[Row]] = {}
     for row in rows.to_dict("records"):
         by_case.setdefault(row["case_id"], []).append(row)
-    cases = [_case(its[:MOST_CHECKS], comparison, sides, words) for its in by_case.values()]
+    cases = [_case(its[:MOST_CHECKS], comparison.rules, sides, words) for its in by_case.values()]
     cases = _within(TEXT_BYTES, cases)
     names = [] if words.redacted else list(map(short, ids[len(cases) : len(cases) + MOST_NAMED]))
     return Losses(
         total=len(ids),
         unstable=broke[~broke.isin(ids)].nunique(),
+        coded=any(map(words.is_code, by_case)),
         cases=cases,
         names=_within(NAME_BYTES, names),
     )
@@ -87,8 +94,8 @@ def losses(comparison: Comparison, words: Words) -> Losses:
 
 def _within(budget: int, things: list[Any]) -> list[Any]:
     for at, thing in enumerate(things):
-        text = repr(thing)
-        budget -= len(text.encode(errors="replace")) + 5 * sum(map(text.count, "&<>\xa0"))
+        text = escape(repr(thing), quote=False)
+        budget -= len(text.encode()) + TAG_BYTES * text.count(": (")
         if budget < 0:
             return things[:at]
     return things
@@ -118,8 +125,8 @@ class Texts:
         return {name: text for name, text in found.items() if isinstance(text, str) and text}
 
 
-def _by_case(table: pd.DataFrame, case_ids: Any) -> dict[str, list[Mapping[Any, Any]]]:
-    found: dict[str, list[Mapping[Any, Any]]] = {}
+def _by_case(table: pd.DataFrame, case_ids: Any) -> dict[str, list[Row]]:
+    found: dict[str, list[Row]] = {}
     for row in table[table["case_id"].isin(case_ids)].to_dict("records"):
         found.setdefault(row["case_id"], []).append(row)
     return found
@@ -129,37 +136,31 @@ def _sides(comparison: Comparison, case_ids: pd.Series) -> tuple[Texts, Texts]:
     return Texts(comparison.reference[0], case_ids), Texts(comparison.candidate, case_ids)
 
 
-def _case(
-    rows: list[Mapping[Any, Any]],
-    comparison: Comparison,
-    sides: tuple[Texts, Texts] | None,
-    words: Words,
-) -> Case:
+def _case(rows: list[Row], rules: Rules, sides: tuple[Texts, Texts] | None, words: Words) -> Case:
+    case_id, group = rows[0]["case_id"], rows[0]["group"]
     about: Fields = {}
+    told: dict[str, tuple[str, str]] = {}
     found = []
     for row in rows:
-        before: Fields = {}
-        now: Fields = {}
+        said: dict[str, tuple[str, str]] = {}
         if sides:
-            sign = comparison.rules.check(row["check"]).sign
-            before = sides[0].of(row["case_id"], row["check"], sign=sign)
-            now = sides[1].of(row["case_id"], row["check"], sign=-sign)
-            for name in [name for name in before | now if name not in _LAST]:
-                text = now.get(name) or before[name]
-                if before.get(name, text) == text == about.get(name, text):
-                    about[name] = text
-                    before.pop(name, None)
-                    now.pop(name, None)
-        results = (_result(row, side, words) for side in ("before", "after"))
-        found.append(
-            Loss(words.check(row["check"]), *results, titled(before, words), titled(now, words))  # type: ignore[call-arg, arg-type]
-        )
-    group = rows[0]["group"]
-    name = words.name(rows[0]["case_id"])
-    return Case(name, "" if pd.isna(group) else words.name(group), titled(about, words), found)
+            sign = rules.check(row["check"]).sign
+            before = titled(sides[0].of(case_id, row["check"], sign=sign), words)
+            now = titled(sides[1].of(case_id, row["check"], sign=-sign), words)
+            answers = {words(f"field.{name}") for name in _LAST}
+            for name in now | before:
+                pair = before.get(name, ""), now.get(name, "")
+                texts = set(filter(None, (*pair, about.get(name))))
+                if name not in answers and len(texts) == 1:
+                    about[name] = texts.pop()
+                elif told.get(name) != pair:
+                    said[name] = told[name] = pair
+        before_result, now_result = (_result(row, side, words) for side in ("before", "after"))
+        found.append(Loss(words.check(row["check"]), before_result, now_result, said))
+    return Case(words.name(case_id), "" if pd.isna(group) else words.name(group), about, found)
 
 
-def _result(row: Mapping[Any, Any], side: str, words: Words) -> str:
+def _result(row: Row, side: str, words: Words) -> str:
     passed, judged = row[f"passed_{side}"], row[f"judged_{side}"]
     if row["change"] == "fell":
         return words("cases.score", score=words.number(row[side]))

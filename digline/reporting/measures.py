@@ -26,6 +26,8 @@ class Measure:
     check: str
     of_check: Mapping[Any, Any]
     answer: str = ""
+    names_check: bool = False
+    """For an aggregate, where several checks have them."""
     compared: bool
 
     @property
@@ -78,7 +80,10 @@ class Measure:
 
     @property
     def title(self) -> str:
-        return self.words.check(self.check) if self.is_check else self._say("title")
+        check = self.words.check(self.check)
+        if self.is_check:
+            return check
+        return f"{check}: {self._say('title')}" if self.names_check else self._say("title")
 
     @property
     def gloss(self) -> str:
@@ -90,7 +95,7 @@ class Measure:
 
     @property
     def sentence(self) -> str:
-        """The figure in words, as in "Of every 100 CVs, 84 passed. Before, it was 90." """
+        """The figure in words, as in "Of every 100 CVs, 84 passed, against 90 before." """
         spell = self.words.per_hundred if self.is_rate else self.words.number
         now = self.after if self.compared else self.before
         if not math.isnan(now):
@@ -101,7 +106,9 @@ class Measure:
             first = self.words("figures.undefined")
         if not self.compared or math.isnan(self.before):
             return first
-        return f"{first} {self.words('figures.was', before=spell(self.before))}"
+        before = spell(self.before)
+        key = "was" if math.isnan(now) else "as_before" if before == spell(now) else "against"
+        return self.words(f"figures.{key}", now=first.removesuffix("."), before=before)
 
     @property
     def variation(self) -> str:
@@ -109,7 +116,8 @@ class Measure:
         if not self.compared or math.isnan(noise + move):
             return ""
         if move > noise + 1e-12:
-            return self.words("figures.beyond")
+            excused = self.sign * self.row["difference"] < 0 and not self.is_lost
+            return self.words("figures.beyond_but" if excused else "figures.beyond")
         if self.row["outcome"] != "not_worse":
             return self.words("figures.within_but")
         return self.words("figures.within" if noise else "figures.steady")
@@ -130,19 +138,38 @@ class Measure:
         return " ".join(said)
 
     @property
+    def caption(self) -> str:
+        """What its bars show, and what they hide: cases left out, or a loss behind a level rate."""
+        hides_loss = self.is_lost and self.sign * self.row["difference"] >= 0
+        parts = (self.gloss, self.coverage, self.movement if hides_loss else "")
+        return ". ".join(filter(None, parts))
+
+    @property
     def coverage(self) -> str:
-        """As in "90 of 100 cases judged"; empty where nothing was left out."""
+        """As in "90 of 100 cases compared"; empty where nothing was left out."""
         cases, left_out = self.of_check["cases"], self.of_check["left_out"]
         count = self.words.share_of(cases, cases + left_out)
-        return self.words("figures.judged", count=count) if left_out else ""
+        return (
+            self.words("figures.compared" if self.compared else "figures.judged", count=count)
+            if left_out
+            else ""
+        )
 
     @property
     def evidence(self) -> str:
         """The small print: what the figure is, and how far to trust its change."""
-        gloss = "" if self.is_rate else f"{self.gloss}."
-        return " ".join(
-            filter(None, (gloss, self.coverage and f"{self.coverage}.", self.variation))
-        )
+        words, row = self.words, self.row
+        if self.kind in ("mean", "f1"):
+            basis = f"{self.gloss}."
+        else:
+            before, now = (
+                words.tally(row[f"{side}_count"], row[f"{side}_total"])
+                for side in ("before", "after")
+            )
+            key = "figures.counts" if self.compared else "figures.count"
+            basis = words(key, before=before, now=now) if self.of_check["cases"] else ""
+        coverage = self.coverage and f"{self.coverage}."
+        return " ".join(filter(None, (self.variation, basis, coverage)))
 
     @property
     def technical(self) -> str:
@@ -208,6 +235,7 @@ def measures(comparison: Comparison, words: Words, *, compared: bool) -> list[Me
             check=row["check"],
             of_check=checks[row["check"]],
             answer="" if pd.isna(row["class"]) else words.name(row["class"]),
+            names_check=comparison.aggregates["check"].nunique() > 1,
             compared=compared,
         )
         for row in comparison.aggregates.to_dict("records")
@@ -220,19 +248,14 @@ def most_urgent(among: list[Measure], most: int) -> list[Measure]:
     return [each for at, each in enumerate(among) if at in chosen]
 
 
-def trade_off(answers: list[Measure]) -> str:
-    """A warning where precision rose at the cost of recall, or the reverse."""
-    pairs: dict[tuple[str, str], dict[str, Measure]] = {}
-    for each in answers:
-        pairs.setdefault((each.check, each.answer), {})[each.kind] = each
-    for pair in pairs.values():
-        for key, lost, won in (
-            ("pickier", "recall", "precision"),
-            ("looser", "precision", "recall"),
-        ):
-            if lost in pair and won in pair:
-                loss, gain = pair[lost], pair[won]
-                if loss.tone == "bad" and loss.after < loss.before and gain.after > gain.before:
-                    now, before = map(loss.words.per_hundred, (loss.after, loss.before))
-                    return loss.words(f"figures.{key}", answer=loss.answer, now=now, before=before)
-    return ""
+def worth_telling(aggregates: list[Measure]) -> list[Measure]:
+    """Without an accuracy that repeats its check, or an F1 unless it alone shows a loss."""
+    lost = {(each.check, each.answer) for each in aggregates if each.kind != "f1" and each.is_lost}
+
+    def tells(each: Measure) -> bool:
+        if each.kind == "accuracy":
+            sides = ("before", "after")
+            return not all(math.isclose(each.row[side], each.of_check[side]) for side in sides)
+        return each.kind != "f1" or (each.is_lost and (each.check, each.answer) not in lost)
+
+    return list(filter(tells, aggregates))

@@ -34,11 +34,12 @@ def promises(commitments: pd.DataFrame, words: Words) -> list[Promise]:
 
 
 def _terms(row: Mapping[Any, Any], words: Words) -> str:
+    unnamed = row["metric"] == "pass_rate" and pd.isna(row["check"])
     terms = words(
-        f"commitment.{row['metric']}",
-        floor=f"{100 * row['floor']:g}".replace(".", "," if words.locale == "it" else "."),
+        "commitment.passing" if unnamed else f"commitment.{row['metric']}",
+        floor=words.exact_percent(row["floor"]),
         answer="" if pd.isna(row["positive"]) else words.name(row["positive"]),
-        check=words.check("score" if pd.isna(row["check"]) else row["check"]),
+        check="" if pd.isna(row["check"]) else words.check(row["check"]),
     )
     if pd.isna(row["group"]):
         return terms
@@ -54,6 +55,6 @@ def _result(row: Mapping[Any, Any], words: Words) -> str:
     return words(
         f"commitment.{state}" if abs(row["margin"]) >= 0.0005 else f"commitment.just_{state}",
         value=words.percent(row["value"], decimals),
-        counts="" if row["metric"] == "f1" else f" ({words.share_of(row['count'], row['total'])})",
+        counts="" if row["metric"] == "f1" else f" ({words.tally(row['count'], row['total'])})",
         margin=numbers.points(abs(row["margin"]), words.locale, signed=False),
     )

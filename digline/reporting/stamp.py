@@ -23,7 +23,6 @@ class Stamp(FileModel):
     """The id and digest of each run of the reference, then of the candidate."""
     approval: tuple[int, str] | None = None
     """The number and digest of the reference."""
-    compared: bool = True
     positive: str | None = None
     alpha: float | None = None
     locale: Literal["en", "it"] = "en"
@@ -40,8 +39,7 @@ def stamp_of(report: Report) -> Stamp:
         client_id=headers[0].client_id,
         suite=headers[0].suite,
         runs=runs,
-        approval=approval and (approval.number, approval.digest),
-        compared=report.compared,
+        approval=(approval.number, approval.digest) if approval else None,
         positive=comparison.positive,
         alpha=comparison.rules.alpha,
         locale=report.setting.locale,  # type: ignore[arg-type]

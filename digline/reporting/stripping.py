@@ -32,6 +32,7 @@ _OUTSIDE = re.compile(r"url\((?!#)|\\", re.IGNORECASE)
 # Matplotlib names its groups after the order of drawing, and refers only to these.
 _DRAWN_ID = re.compile(r"[mph][0-9a-f]{10}|C[0-9a-f]+_\w+|DejaVu[\w-]+|STIX[\w-]+")
 _PATH = re.compile(r"(?<![\w/:.])(?:[A-Za-z]:\\|~?/)(?:[^\s/\\'\"]+[/\\])+[^\s'\",)]*")
+_EMPTY_IMAGE = re.compile(r'<img(?: (?!src=)[\w-]+="[^"]*")*>')
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -44,7 +45,8 @@ def fragments(notebook: Node) -> Iterator[str]:
             pieces = [_markdown(cell["source"], cell.get("attachments", {}))]
         else:
             pieces = [_output(output) for output in cell.get("outputs", ())]
-        yield from filter(None, (clean(piece).strip() for piece in pieces))
+        for piece in filter(None, (clean(piece).strip() for piece in pieces)):
+            yield piece if piece.startswith("<section") else f'<div class="added">{piece}</div>'
 
 
 def _output(output: Node) -> str:
@@ -56,10 +58,10 @@ def _output(output: Node) -> str:
     if "text/markdown" in data:
         return _markdown(data["text/markdown"], {})
     if "image/svg+xml" in data:
-        drawing = data["image/svg+xml"]
-        return f'<figure class="added">{drawing[drawing.find("<svg") :]}</figure>'
+        drawing = str(data["image/svg+xml"])
+        return drawing[drawing.find("<svg") :]
     if picture := _picture(data):
-        return f'<figure class="added"><img alt="" src="{picture}"></figure>'
+        return f'<img alt="" src="{picture}">'
     return ""
 
 
@@ -71,13 +73,12 @@ def _picture(data: Node) -> str:
 def _markdown(source: str, attachments: Node) -> str:
     for name, data in attachments.items():
         source = source.replace(f"attachment:{name}", _picture(data))
-    written = str(mistune.html(source))
-    return f'<div class="commentary">{written}</div>' if clean(written).strip() else ""
+    return str(mistune.html(source))
 
 
 def clean(markup: str) -> str:
     """`markup` with nothing that runs, fetches or is kept out of sight, such as a comment."""
-    return _cleaner().clean(markup)
+    return _EMPTY_IMAGE.sub("", _cleaner().clean(markup))
 
 
 @cache

@@ -9,6 +9,7 @@ from digline.analysis.comparison import Finding
 from digline.display import numbers
 from digline.display.view import printable
 from digline.display.wording import say
+from digline.runs.pseudonyms import is_pseudonym
 
 LONGEST_NAME = 120
 _NUMBERED = re.compile(r"(case|group|class) (\d+)")
@@ -54,6 +55,9 @@ class Words:
         numbered = _NUMBERED.fullmatch(name) if self.redacted else None
         return self(f"numbered.{numbered[1]}", number=numbered[2]) if numbered else short(name)
 
+    def is_code(self, case_id: str) -> bool:
+        return self.redacted and (is_pseudonym(case_id) or bool(_NUMBERED.fullmatch(case_id)))
+
     def finding(self, finding: Finding) -> Finding:
         """The finding, calling checks, classes and groups as the rest of the report does."""
         values = dict(finding.values)
@@ -70,11 +74,31 @@ class Words:
     def share_of(self, part: float, whole: float) -> str:
         return numbers.share_of(part, whole, self.locale)
 
+    def tally(self, part: float, whole: float) -> str:
+        """A count in whole cases, though the samples of a case may share it."""
+        rounded = self.share_of(round(part), round(whole))
+        return rounded if rounded == self.share_of(part, whole) else self("about", count=rounded)
+
+    def listed(self, names: list[str]) -> str:
+        *others, last = names
+        return self("and", others=", ".join(others), last=last) if others else last
+
     def number(self, value: float, *, signed: bool = False) -> str:
         return numbers.number(value, self.locale, signed=signed)
 
     def percent(self, share: float, decimals: int = 1) -> str:
         return numbers.percent(share, self.locale, decimals=decimals)
+
+    def exact_percent(self, share: float) -> str:
+        """An agreed figure, unrounded, and in Italian with the article that its sound takes."""
+        text = f"{100 * share:g}%"
+        if self.locale != "it":
+            return text
+        article = "l\u2019" if re.match(r"8|11?[.%]", text) else "lo " if text[0] == "0" else "il "
+        return article + self.decimal(text)
+
+    def decimal(self, digits: str) -> str:
+        return digits.replace(".", ",") if self.locale == "it" else digits
 
     def figure(self, value: float, *, rate: bool, decimals: int = 1) -> str:
         return self.percent(value, decimals) if rate else self.number(value)

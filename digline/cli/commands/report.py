@@ -36,14 +36,17 @@ def command(
 
     It holds no client data unless --full is given. The exit code is 0 whatever the outcome.
     """
+    from digline.analysis.comparison import compare
     from digline.reporting.export import check_destination, report, skip_slow_import
 
     skip_slow_import()
     check_destination(output, full=full)
     client, suite = selection.client, selection.suite
     if client and selection.reference is None and not client.references(suite):
-        run = client.run(suite, selection.run, travelling=not full)
-        report(run, output, full, locale, notebook=notebook)
+        # With nothing accepted yet, the run is up for its first acceptance.
+        run = client.run(suite, selection.run)
+        comparison = compare(run, run, positive=selection.positive, alpha=selection.alpha)
     else:
-        report(selection.compare(travelling=not full), output, full, locale, notebook=notebook)
+        comparison = selection.compare(travelling=bool(client) and not full)
+    report(comparison, output, full, locale, notebook=notebook)
     click.echo(f"Wrote the {'full, confidential' if full else 'redacted'} report to {output}.")

@@ -1,0 +1,121 @@
+import asyncio
+import json
+import re
+import subprocess
+import sys
+import tempfile
+
+import pytest
+from nbformat import v4
+
+import digline as dl
+from digline.reporting.stripping import clean, fragments
+from tests.reporting.pages import SECRET, digline, edited, results, text_of
+
+CHART = "import matplotlib.pyplot as plt\nplt.plot([1, 3]); plt.title('Our chart');"
+
+
+def test_the_kernel_and_this_process_give_the_same_bytes(page, client, tmp_path, monkeypatch):
+    """Also from a running event loop, and whatever the user's kernelspec says."""
+    spec = tmp_path / "jupyter/kernels/python3/kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": ["absent"], "language": "python", "display_name": "x"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    no_payload_on_disk = f"""
+from pathlib import Path
+files = [each for each in Path({str(scratch)!r}).rglob("*") if each.is_file()]
+assert files and not any(b"{SECRET}" in each.read_bytes() for each in files)
+"""
+    notebook = edited(tmp_path / "copy.ipynb", no_payload_on_disk)
+
+    async def in_a_notebook():
+        return page(client.compare(), full=True, notebook=notebook)
+
+    assert asyncio.run(in_a_notebook()) == page(client.compare(), full=True)
+    assert not list(scratch.iterdir())
+
+
+def test_an_edited_notebook_keeps_its_commentary_and_charts_and_nothing_else(client, tmp_path):
+    saved = v4.new_output("display_data", {"text/html": f"<p>{SECRET} saved</p>"})
+    notebook = edited(
+        client.private / f"{SECRET}.ipynb",
+        v4.new_markdown_cell(f"## Our view\n\nRoll it **back**. <!-- {SECRET} -->"),
+        v4.new_markdown_cell(SECRET, metadata={"tags": ["remove-cell"]}),
+        v4.new_raw_cell(SECRET),
+        v4.new_code_cell("", outputs=[saved]),
+        v4.new_code_cell(f"# {SECRET}", outputs=[saved], metadata={"tags": [SECRET]}),
+        CHART,
+        f"import ipywidgets, sys; print('{SECRET}', file=sys.stderr); ipywidgets.Text('{SECRET}')",
+        "import os; print('Printed in', os.getcwd())",
+        "c = report.comparison; print(c.candidate.payload, c.cases, vars(c.candidate.header))",
+        "report.comparison.checks[['before']].style",
+        client="..",
+        full=True,
+    )
+    ours = tmp_path / "ours.html"
+    assert digline("report", "-C", client.path, "--notebook", notebook, "-o", ours).exit_code == 0
+    command = [sys.executable, "-m", "nbconvert", "--to", "digline", "--execute", notebook]
+    subprocess.run(command, check=True, capture_output=True)
+    made = ours.read_text(encoding="utf-8")
+    assert notebook.with_suffix(".html").read_text(encoding="utf-8") == made
+    assert "<h2>Our view</h2>\n<p>Roll it <strong>back</strong>." in made
+    assert re.search(r"<svg.*Our chart</text>", made, re.DOTALL)
+    assert "Printed in …" in text_of(made)
+    for absent in (SECRET, "plt.", "widget", "<script", "http:", "https:", str(tmp_path)):
+        assert absent not in made
+    assert digline("verify", "-C", client.path, "--report", ours).exit_code == 0
+
+
+def test_a_redacted_export_cannot_read_client_data(page, client, tmp_path):
+    source = tmp_path / "after.csv"
+    results(broken=16).to_csv(source, index=False)
+    attempts = f"""
+import digline as dl, pytest
+with pytest.raises(dl.DiglineError, match="travelling files alone"):
+    dl.load({str(source)!r})
+dl.Client({str(client.path)!r}).run().payload
+"""
+    notebook = edited(tmp_path / "reads.ipynb", attempts)
+    with pytest.raises(dl.DiglineError, match=r"Cell 5 .* travelling files alone"):
+        page(dl.compare(dl.load(results()), dl.load(source)), notebook=notebook)
+
+
+def test_a_cell_that_fails_stops_the_export_and_quotes_nothing(client, tmp_path):
+    cell = v4.new_code_cell(
+        "int(report.comparison.cases['case_id'][0])", metadata={"tags": ["raises-exception"]}
+    )
+    notebook, output = edited(tmp_path / "fails.ipynb", cell), tmp_path / "r.html"
+    output.write_text("last month's")
+    done = digline("report", "-C", client.path, "--full", "--notebook", notebook, "-o", output)
+    assert done.exit_code == 2
+    assert "Cell 5 of the notebook failed with ValueError." in done.output
+    assert SECRET not in done.output
+    assert output.read_text() == "last month's"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script>gone</script><style>gone</style><!-- gone --><title>gone</title>",
+        '<p onclick="gone" id="gone" title="gone" data-x="gone"></p>',
+        '<img src="https://gone.invalid/a.png"><img src="gone.png" alt="gone">',
+        '<a href="https://gone.invalid"></a><link href="gone.css"><iframe src="gone"></iframe>',
+        '<p style="background:url(gone.png);fill:URL(gone)"></p><input value="gone">',
+        '<svg><image href="gone.png"/><use href="gone.svg#a"/><path fill="url(gone)"/></svg>',
+        '<svg><metadata>gone</metadata><desc>gone</desc><g id="gone"/></svg>',
+    ],
+)
+def test_nothing_that_runs_fetches_or_hides_is_kept(markup):
+    cleaned = clean(f"<p>kept</p>{markup}")
+    assert "kept" in cleaned
+    assert "gone" not in cleaned
+
+
+def test_a_pasted_picture_is_embedded():
+    cell = v4.new_markdown_cell("![Plan](attachment:a.png)")
+    cell.attachments = {"a.png": {"image/png": "AAAA"}}
+    (fragment,) = fragments(v4.new_notebook(cells=[cell]))
+    assert '<img src="data:image/png;base64,AAAA" alt="Plan">' in fragment
