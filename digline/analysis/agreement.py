@@ -171,7 +171,8 @@ def _as_predictions(run: Run, check: str, positive: object) -> tuple[Run, str | 
             "Agreement needs people's labels. Give `labels`, a table of `case_id` and `label`, "
             "or load the run with a `label` column."
         )
-    verdicts, notes = run.counted(check).reset_index(drop=True), []
+    verdicts = run.counted(check).reset_index(drop=True)
+    notes: list[str] = []
     if verdicts["predicted"].notna().any():
         # The score of such a check says whether it was right, not which class it chose.
         named = {*classes, *verdicts["predicted"].dropna().unique()}
@@ -190,7 +191,7 @@ def _as_predictions(run: Run, check: str, positive: object) -> tuple[Run, str | 
             )
         others = [name for name in classes if name != passing]
         sides = [others[0] if len(others) == 1 else f"not {passing}", passing]
-        verdicts["predicted"] = decode((verdicts["status"] == "pass").to_numpy(np.int8), sides)
+        verdicts["predicted"] = decode(np.where(verdicts["status"] == "pass", 1, 0), sides)
         labels = run.cases["label"]
         run = replace(
             run,
@@ -206,9 +207,9 @@ def _with_rates(result: Agreement, judge: Run, passing: str) -> Agreement:
     verdicts = judge.verdicts[judge.verdicts["status"] != "error"]
     case = encode(verdicts["case_id"], judge.cases["case_id"])
     shares = (verdicts["predicted"] == passing).groupby(case).mean()
-    cases, said = judge.cases.iloc[shares.index], shares.to_numpy()
+    cases, said = judge.cases.iloc[shares.index], np.asarray(shares, dtype=float)
     clusters, known = cluster_codes(cases), cases["label"].notna().to_numpy()
-    actual = (cases["label"] == passing).to_numpy(dtype=float)
+    actual = np.asarray(cases["label"] == passing, dtype=float)
     negative = known - actual
     notes = list(result.notes)
     if not _looks_random(said, known, clusters):

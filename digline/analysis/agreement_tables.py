@@ -10,6 +10,7 @@ import pandas as pd
 
 from digline.analysis.labels import Labelling
 from digline.display import numbers
+from digline.display.left_out import left_out_in_words
 from digline.display.view import View
 from digline.runs.run import Run
 from digline.runs.tables import cluster_codes, encode
@@ -113,12 +114,9 @@ def view(result: Agreement, to_read: pd.DataFrame) -> View:
     )
     matrix = result.metrics.confusion.map(numbers.count)
     matrix.insert(0, "label / judge", matrix.index, allow_duplicates=True)
-    left_out = ", ".join(
-        f"{count:,} {name.replace('_', ' ')}" for name, count in result.left_out.items() if count
-    )
     lines = [
         f"{numbers.count(result.accuracy.total)} labelled cases were judged. "
-        f"Left out: {left_out or 'none'}."
+        f"{left_out_in_words(result.left_out)}"
     ]
     if len(pairs):
         lines.append(

@@ -235,7 +235,7 @@ def commitment(
     >>> run = dl.load(pd.DataFrame({"case_id": range(16), "label": labels, "predicted": "yes"}))
     >>> proposal = dl.commitment(run, "precision", positive="yes", new_cases=16)
     >>> proposal.measured.value, proposal.floor
-    (0.75, 0.5)
+    (0.75, 0.437)
     """
     name = str(metric).strip().lower().replace(" ", "_")
     if name not in get_args(Metric):

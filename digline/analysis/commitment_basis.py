@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,13 @@ from digline.analysis.confusion import pick_class, predicting_checks
 from digline.analysis.repeats import first_samples, merged
 from digline.analysis.tally import BY_CLASS, as_metric, per_case, tally
 from digline.errors import DiglineError
-from digline.runs.rules import Commitment
+from digline.runs.rules import Commitment, Metric
 from digline.runs.run import Run
 from digline.runs.tables import cluster_codes
-from digline.stats.arrays import Bools, Ints
+from digline.stats.arrays import Bools, Ints, divide
 from digline.stats.forecast_new import NewCases
 from digline.stats.forecast_same import SameCases
-from digline.stats.intervals import Estimate, rate
+from digline.stats.intervals import Estimate, effective_sizes, wilson
 
 FEWEST_REPEATS = 3
 
@@ -55,7 +56,14 @@ class Evidence:
 
     def about(self, metric: str) -> "Evidence":
         """The same answers, for another metric."""
-        return replace(self, terms=self.terms.model_copy(update={"metric": metric}))
+        return self if metric == self.terms.metric else self._others[metric]
+
+    @cached_property
+    def _others(self) -> dict[str, "Evidence"]:
+        return {
+            metric: replace(self, terms=self.terms.model_copy(update={"metric": metric}))
+            for metric in get_args(Metric)
+        }
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -80,22 +88,24 @@ class Evidence:
 
     @cached_property
     def measured(self) -> Estimate:
-        return self.estimate(np.flatnonzero(self.members))
+        return Estimate(*self.estimates(self.members.astype(int), 2).iloc[1].tolist())
 
     @cached_property
     def unjudged(self) -> float:
         return float(self.cases["unjudged"][self.members].sum())
 
-    def estimate(self, rows: Ints) -> Estimate:
-        """The metric on these rows of `cases`."""
-        top, bottom = (self.cases[part].to_numpy()[rows] for part in ("top", "bottom"))
-        clusters = None if self.clusters is None else pd.factorize(self.clusters[rows])[0]
-        found = rate(top, bottom, clusters)
-        value, low, high = as_metric(
-            self.terms.metric, np.array([found.value, found.low, found.high])
-        ).tolist()
-        extra = found.count if self.terms.metric == "f1" else 0
-        return Estimate(value, low, high, found.count + extra, found.total + extra)
+    def estimates(self, key: Ints, keys: int) -> pd.DataFrame:
+        """The fields of an Estimate for each slice of `cases`, given the `key` of each case."""
+        top, bottom = self.cases["top"].to_numpy(), self.cases["bottom"].to_numpy()
+        count, total = np.bincount(key, top, keys), np.bincount(key, bottom, keys)
+        share, size = divide(count, total), total.astype(float)
+        if self.clusters is not None:
+            size = np.asarray(effective_sizes(top, bottom, self.clusters, key, keys))
+        rates = as_metric(self.terms.metric, np.array([share, *wilson(share, size)]))
+        extra = count * (self.terms.metric == "f1")
+        return pd.DataFrame(rates.T, columns=["value", "low", "high"]).assign(
+            count=count + extra, total=total + extra
+        )
 
     @cached_property
     def repeats(self) -> int:

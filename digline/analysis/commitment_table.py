@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from digline.analysis.commitment_basis import Evidence
 from digline.analysis.commitment_words import digests
 from digline.analysis.tally import BY_CLASS
 
@@ -20,30 +21,36 @@ def aggregates(proposal: Proposal) -> pd.DataFrame:
     names = [terms.metric]
     if terms.metric != "pass_rate":
         names = [*(BY_CLASS if terms.positive else ()), "accuracy"]
-    promise = {
-        "floor": terms.floor,
-        "risk": terms.risk,
-        "basis": proposal.basis,
-        "new_cases": terms.new_cases,
-    }
-    rows = []
-    for metric in names:
-        evidence = proposal.evidence.about(metric)
-        groups = evidence.run.cases["group"].iloc[evidence.cases.index]
-        unjudged = evidence.cases["unjudged"].to_numpy()
-        slices = {None: np.arange(len(groups)), **groups.groupby(groups).indices}
-        for group, members in slices.items():
-            rows.append(
-                {
-                    "check": terms.check,
-                    "metric": metric,
-                    "class": terms.positive if metric in BY_CLASS else None,
-                    "group": group,
-                    **vars(evidence.estimate(np.asarray(members))),
-                    "cases": len(members),
-                    "unjudged": unjudged[members].sum(),
-                    **(promise if (metric, group) == (terms.metric, terms.group) else {}),
-                }
-            )
+    table = pd.concat([_slices(proposal.evidence.about(name)) for name in names], ignore_index=True)
+    group = table["group"].isna() if terms.group is None else table["group"] == terms.group
+    promise = pd.DataFrame(
+        {
+            "floor": terms.floor,
+            "risk": terms.risk,
+            "basis": proposal.basis,
+            "new_cases": terms.new_cases,
+        },
+        index=table.index[group & (table["metric"] == terms.metric)],
+    )
     types = {"class": "str", "group": "str", "risk": "float", "new_cases": "Int64"}
-    return pd.DataFrame(rows).astype(types).round(9).assign(digest=digest)
+    return table.join(promise).astype(types).round(9).assign(digest=digest)
+
+
+def _slices(evidence: Evidence) -> pd.DataFrame:
+    terms = evidence.terms
+    code, groups = pd.factorize(evidence.run.cases["group"].iloc[evidence.cases.index], sort=True)
+    # Slice 0 is every case on the first pass, and the ungrouped ones on the second.
+    overall, grouped = (
+        evidence.estimates(key, len(groups) + 1).assign(
+            cases=np.bincount(key, None, len(groups) + 1),
+            unjudged=np.bincount(key, evidence.cases["unjudged"], len(groups) + 1),
+        )
+        for key in (np.zeros_like(code), code + 1)
+    )
+    subject = {
+        "check": terms.check,
+        "metric": terms.metric,
+        "class": terms.positive if terms.metric in BY_CLASS else None,
+        "group": [None, *groups],
+    }
+    return pd.DataFrame(subject).join(pd.concat([overall[:1], grouped[1:]]))

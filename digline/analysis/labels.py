@@ -139,7 +139,7 @@ def _holds_votes(column: str) -> bool:
 
 def _match(ids: pd.Series, known: pd.Series) -> Ints:
     """The case that each id names, in any letter case where that leaves no doubt."""
-    case = encode(ids, known)
+    case = encode(ids, known).copy()
     if (case < 0).any():
         loose = respelt(known, folded)
         case[case < 0] = encode(

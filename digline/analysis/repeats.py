@@ -16,9 +16,11 @@ def listed(runs: Run | Sequence[Run]) -> tuple[Run, ...]:
     found = tuple(runs) if isinstance(runs, list | tuple) else (runs,)
     if not found or not all(isinstance(run, Run) for run in found):
         raise DiglineError("`run` must be a run or a list of runs. Read a file with digline.load.")
-    if len({run.header.client_id for run in found} - {None}) > 1:
+    # Files of other tools name their client, and have no identity.
+    owners = {run.header.client_id for run in found} - {None}
+    if len(owners or {run.header.client for run in found} - {None}) > 1:
         raise DiglineError("These runs belong to different clients. Give the runs of one client.")
-    return found  # type: ignore[return-value]
+    return found
 
 
 def first_samples(runs: Sequence[Run]) -> Ints:

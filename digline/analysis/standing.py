@@ -44,10 +44,6 @@ def standing(
 
 def _row(run: Run, written: Commitment, reference: Run | None) -> dict[str, object]:
     terms = written.model_copy(update={"positive": _positive(run, written)})
-    if not _knows(run, terms) and run.read_travelling and _knows(run.read_travelling(), terms):
-        # Written in the consultant's copy, so in pseudonyms.
-        run = run.read_travelling()
-        reference = reference.read_travelling() if reference and reference.read_travelling else None
     cases = per_case(tally(run, terms))
     if reference is not None:
         cases = _held_to(reference, run, cases, terms)
@@ -77,11 +73,6 @@ def _positive(run: Run, terms: Commitment) -> str | None:
         with suppress(DiglineError):  # a batch of new cases may have none of the class
             return pick_class(run.cases["label"].dropna().unique(), positive)
     return positive
-
-
-def _knows(run: Run, terms: Commitment) -> bool:
-    names = {"label": terms.positive, "group": terms.group}
-    return all(name is None or (run.cases[kind] == name).any() for kind, name in names.items())
 
 
 def _held_to(reference: Run, run: Run, cases: pd.DataFrame, terms: Commitment) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from digline.analysis.repeats import listed, merged
 from digline.analysis.sweep_choice import Choice, choose
 from digline.analysis.sweep_table import Scores
 from digline.display import numbers
+from digline.display.left_out import left_out_in_words
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -218,12 +219,9 @@ class Sweep(Shown):
             table[name.replace("_", " ")] = [numbers.rate(*each) for each in figures]
         if shown["straddling"].notna().any():
             table["straddling"] = shown["straddling"].map(numbers.percent)
-        left_out = ", ".join(
-            f"{count:,} {name.replace('_', ' ')}" for name, count in self.left_out.items() if count
-        )
         lines = [
             self.rule_in_words(),
-            f"{numbers.count(passed[0])} cases were judged. Left out: {left_out or 'none'}.",
+            f"{numbers.count(passed[0])} cases were judged. {left_out_in_words(self.left_out)}",
         ]
         notes = list(self.notes)
         if "tp" in shown:

@@ -71,7 +71,7 @@ class Choice(Shown):
     def _view(self) -> View:
         sweep, kind = self.sweep, self.goal.kind
         if not self.reachable:
-            best = sweep.table.loc[sweep.table[kind].idxmax()]
+            best = sweep.table.nlargest(1, kind).iloc[0]
             return View(
                 title=f"No threshold on {sweep.check} reaches a {kind} of "
                 f"{numbers.percent(self.goal.required)}",

@@ -76,10 +76,10 @@ class Scores:
         if self.labelled.any():
             columns |= vars(self.counts)
         ratios = self._ratios(self.weights)
-        worth = self._worth() if self.cluster is not None else dict.fromkeys(ratios, 1.0)
+        worth = {} if self.cluster is None else self._worth(self.cluster)
         for name, (top, bottom) in ratios.items():
             share = divide(top, bottom)
-            figures = (share, *wilson(share, bottom * worth[name]))
+            figures = (share, *wilson(share, bottom * worth.get(name, 1.0)))
             for suffix, figure in zip(("", "_low", "_high"), figures, strict=True):
                 columns[name + suffix] = f1_from_overlap(figure) if name == "f1" else figure
         columns["passed"] = ratios["pass_rate"][0]
@@ -87,16 +87,17 @@ class Scores:
 
     def _spread(self, cell: Ints, cells: int) -> Floats:
         kind = np.where(self.labelled, ~self.actual, 2)
-        return np.bincount(kind * cells + cell, self.weight, 3 * cells).reshape(3, cells)
+        sums = np.bincount(kind * cells + cell, self.weight, 3 * cells)
+        return sums.astype(float, copy=False).reshape(3, cells)
 
     def _ratios(self, weights: Floats) -> dict[str, tuple[Floats, Floats]]:
         passed = at_or_above(weights.sum(axis=0))
         ratios = Counts.of(weights[0], weights[1]).ratios() if self.labelled.any() else {}
         return ratios | {"pass_rate": (passed, np.broadcast_to(passed[..., :1], passed.shape))}
 
-    def _worth(self) -> dict[str, Floats]:
+    def _worth(self, cluster: Ints) -> dict[str, Floats]:
         """What a clustered case is worth in independent ones, interpolated between some steps."""
-        cluster = pd.factorize(self.cluster)[0]
+        cluster = pd.factorize(cluster)[0]
         clusters, steps = int(cluster.max()) + 1, len(self.thresholds)
         wanted = int(np.clip(MOST_CELLS // clusters, 4, 1000))
         anchors = np.unique(np.linspace(0, steps - 1, wanted).round().astype(int))
@@ -104,7 +105,7 @@ class Scores:
         size = len(anchors)
         weights = self._spread(cluster * size + band, clusters * size).reshape(3, clusters, size)
         owner, key = np.divmod(np.arange(clusters * size), size)
-        worth = {}
+        worth: dict[str, Floats] = {}
         for name, (top, bottom) in self._ratios(weights).items():
             sizes = effective_sizes(top.ravel(), bottom.ravel(), owner, key, size)
             known = np.nan_to_num(divide(sizes, bottom.sum(axis=0)), nan=1.0)

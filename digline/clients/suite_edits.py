@@ -18,6 +18,7 @@ from digline.errors import DiglineError
 from digline.files import write_atomically
 from digline.readers.text import read_text
 from digline.runs.rules import Commitment
+from digline.runs.run import Run
 
 if TYPE_CHECKING:
     from digline.clients.client import Client
@@ -27,11 +28,16 @@ def save_threshold(client: Client, suite: str, check: str, threshold: float) -> 
     """Set a check's threshold. Stored runs are read under it at once; a reference keeps its own."""
     value = finite_argument("threshold", threshold)
     suite = client.pick_suite(suite)
-    if check not in client.suite_file(suite).checks and len(stored := client.runs(suite)):
-        client.run(suite, stored.index[-1], travelling=True).pick_check(check)
+    if check not in client.suite_file(suite).checks and (run := _newest(client, suite)):
+        run.pick_check(check)
     with _edited(client, suite) as document:
-        checks = document.setdefault("checks", tomlkit.table(is_super_table=True))
-        checks.setdefault(check, {})["threshold"] = value
+        checks: Any = document.get("checks")
+        if checks is None:
+            document["checks"] = {check: {"threshold": value}}
+        elif check in checks:
+            checks[check]["threshold"] = value
+        else:
+            checks[check] = {"threshold": value}
 
 
 def save_commitments(
@@ -41,9 +47,9 @@ def save_commitments(
 
     They bind from the next promotion.
     """
-    given = [commitments] if isinstance(commitments, Commitment | Proposal) else commitments
-    wanted = {_subject(terms): terms for terms in (_terms(client, each) for each in given)}
     suite = client.pick_suite(suite)
+    given = [commitments] if isinstance(commitments, Commitment | Proposal) else commitments
+    wanted = {_subject(terms): terms for terms in (_terms(client, suite, each) for each in given)}
     with _edited(client, suite) as document:
         there = [_subject(each) for each in client.suite_file(suite).commitments]
         tables = document.setdefault("commitments", tomlkit.aot())
@@ -56,12 +62,29 @@ def save_commitments(
             tables.append(table)
 
 
-def _terms(client: Client, given: Commitment | Proposal) -> Commitment:
+def _newest(client: Client, suite: str) -> Run | None:
+    stored = client.runs(suite)
+    return client.run(suite, stored.index[-1], travelling=True) if len(stored) else None
+
+
+def _terms(client: Client, suite: str, given: Commitment | Proposal) -> Commitment:
     if isinstance(given, Commitment):
         return given
     if not isinstance(given, Proposal):
         raise DiglineError("`commitments` must be a list of results of digline.commitment.")
     check_owner(Folder(client.path), given.evidence.run)
+    check, newest = str(given.terms.check), _newest(client, suite)
+    rules = newest.header.rules if newest else client.suite_file(suite).rules
+    used, due = given.evidence.run.header.rules.check(check), rules.check(check)
+    if (newest or check in rules.checks) and (used.threshold, used.sign) != (
+        due.threshold,
+        due.sign,
+    ):
+        raise DiglineError(
+            f"That floor was set under another threshold or direction than {check!r} has in the "
+            f"suite {suite!r}, so it would not hold. Save the threshold first, and set the floor "
+            "again from client.run(suite)."
+        )
     return given.terms
 
 
@@ -82,10 +105,10 @@ def _edited(client: Client, suite: str) -> Iterator[tomlkit.TOMLDocument]:
     """The file is valid before and after, or it is left as it was."""
     path = client.suite_path(suite)
     client.suite_file(suite)
-    before = read_text(path) if path.exists() else ""
-    document = tomlkit.parse(before.replace("\r\n", "\n"))
+    newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+    document = tomlkit.parse(read_text(path))
     yield document
     after = tomlkit.dumps(document)
     parse_suite(after, path)
-    write_atomically(path, after.replace("\n", "\r\n") if "\r\n" in before else after)
+    write_atomically(path, after.replace("\n", newline))
     client.disclose(suite)

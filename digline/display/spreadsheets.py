@@ -25,8 +25,8 @@ def write_table(table: pd.DataFrame, path: StrPath, *, locale: str = "en") -> No
 def _csv(table: pd.DataFrame, locale: str) -> bytes:
     # CSV has no cell types: an apostrophe is the one way to stop a formula from running.
     guarded = {
-        str(name): column.str.replace(_FORMULA_START, "'", regex=True)
-        for name, column in table.select_dtypes("str").items()
+        name: table[name].str.replace(_FORMULA_START, "'", regex=True)
+        for name in table.columns[table.dtypes == "str"]
     }
     separator, decimal = (";", ",") if locale == "it" else (",", ".")
     text = table.assign(**guarded).to_csv(

@@ -21,18 +21,22 @@ def kappa(first: Ints, second: Ints, weight: Floats, unit: Ints) -> Estimate:
     >>> kappa(first, second, np.ones(4), np.arange(4)).value
     0.5
     """
-    total, classes = float(weight.sum()), int(max(first.max(initial=0), second.max(initial=0))) + 1
-    agreeing = weight * (first == second)
-    count = float(agreeing.sum())
-    chance = float(divide(_margin(first, weight, classes) @ _margin(second, weight, classes), 1))
-    if not total or chance > 1 - SLACK:
+    total, agreeing = float(weight.sum()), weight * (first == second)
+    count, classes = float(agreeing.sum()), max(first.max(initial=0), second.max(initial=0)) + 1
+    rows, columns = _margin(first, weight, classes), _margin(second, weight, classes)
+    if not total or rows @ columns > 1 - SLACK:
         return Estimate(math.nan, math.nan, math.nan, count, total)
-    size = total * _worth(first, second, weight, classes)
-    if np.bincount(unit, weight).max() > 1 + SLACK:
-        size *= effective_size(agreeing, weight, unit) / total
-    value, low, high = (np.array([count / total, *wilson(count / total, size)]) - chance) / (
+    clustered = np.bincount(unit, weight).max() > 1 + SLACK
+    size = effective_size(agreeing, weight, unit) if clustered else total
+    # Half a case in each cell of the two commonest classes keeps an empty cell from looking sure.
+    one, other = np.argsort(rows + columns)[-2:]
+    first, second = np.r_[first, one, one, other, other], np.r_[second, one, other, one, other]
+    smoothed, worth = _smoothed(first, second, np.r_[weight, [0.5] * 4], classes)
+    chance = float(rows @ columns)
+    value, low, high = (np.r_[count / total, wilson(count / total, size * worth)] - chance) / (
         1 - chance
     )
+    high = min(1.0, high + max(0.0, smoothed - value))
     return Estimate(float(value), max(-1.0, float(low)), float(high), count, total)
 
 
@@ -40,18 +44,13 @@ def _margin(codes: Ints, weight: Floats, classes: int) -> Floats:
     return divide(np.bincount(codes, weight, classes), weight.sum())
 
 
-def _worth(first: Ints, second: Ints, weight: Floats, classes: int) -> float:
-    """The variance of kappa if chance agreement were known, over its real variance."""
-    # Half a case in each cell of the two commonest classes keeps an empty cell from looking sure.
-    one, other = np.argsort(_margin(first, weight, classes) + _margin(second, weight, classes))[-2:]
-    first, second = np.r_[first, one, one, other, other], np.r_[second, one, other, one, other]
-    weight = np.r_[weight, [0.5] * 4]
+def _smoothed(first: Ints, second: Ints, weight: Floats, classes: int) -> tuple[float, float]:
+    """Kappa, and its variance if chance agreement were known, over its real variance."""
     rows, columns = _margin(first, weight, classes), _margin(second, weight, classes)
     agreed = float(np.average(first == second, weights=weight))
-    effect = (first == second) - (1 - agreed) / (1 - rows @ columns) * (
-        columns[first] + rows[second]
-    )
-    return agreed * (1 - agreed) / float(np.cov(effect, aweights=weight, ddof=0))
+    shortfall = (1 - agreed) / float(1 - rows @ columns)
+    effect = (first == second) - shortfall * (columns[first] + rows[second])
+    return 1 - shortfall, agreed * (1 - agreed) / float(np.cov(effect, aweights=weight, ddof=0))
 
 
 def corrected_rate(judged: Floats, truth: Floats, clusters: Ints | None = None) -> Estimate:

@@ -68,7 +68,7 @@ class Goal:
         return np.where(np.isfinite(merit).any(axis=-1), np.argmax(np.isfinite(merit), axis=-1), -1)
 
 
-def at_or_above(weights: Floats) -> Floats:
+def at_or_above(weights: Floats | Ints) -> Floats:
     return np.flip(np.cumsum(np.flip(weights, -1), axis=-1), -1).round(9)
 
 
@@ -115,6 +115,6 @@ def optimism(goal: Goal, step: Ints, actual: Bools, weight: Floats, unit: Ints) 
     met = np.flatnonzero(chosen >= 0)
     gaps = {name: resampled[name][met, chosen[met]] - whole[name][chosen[met]] for name in whole}
     return {
-        name: float(np.nansum(gap)) / max(1, np.count_nonzero(~np.isnan(gap)))
+        name: float(np.nansum(gap)) / max(1, int(np.count_nonzero(~np.isnan(gap))))
         for name, gap in gaps.items()
     }

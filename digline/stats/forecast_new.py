@@ -9,7 +9,10 @@ from digline.stats.arrays import SLACK, Floats, Ints
 from digline.stats.intervals import effective_size
 
 MOST_CASES = 1_000_000  # beyond this, more cases move no floor by a tenth of a point
-MOST_TERMS = 400_000
+MOST_TERMS = 50_000
+# The prediction is right on average over true rates, and understates the risk by up to this factor
+# at some. The coarse steps of a fixed denominator absorb that; a varying one has none.
+OVERSHOOT = 1.07
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +54,13 @@ class NewCases:
 
     def power(self, floor: float, share: float) -> float:
         """The chance of a measurement below `floor` once the rate has fallen to `share`."""
-        return float(replace(self, share=share).risk(np.array([floor]))[0])
+        return float(replace(self, share=share)._chances(np.array([floor]))[0])
 
     def risk(self, floors: Floats) -> Floats:
         """The chance of a measurement that is below each floor, or undefined."""
+        return (self._chances(floors) * (OVERSHOOT if self.entering < 1 else 1.0)).clip(0, 1)
+
+    def _chances(self, floors: Floats) -> Floats:
         seen = self.cases * self.entering * self.worth
         # Jeffreys' prior, which is too bold once the future dwarfs the past: there it leans
         # to the prior of Clopper and Pearson's bound.
@@ -71,24 +77,24 @@ class NewCases:
             breaching = np.maximum(breaching, floors * total - 0.5)
         size = max(1, math.floor(total * self.worth + SLACK))
         below = np.cumsum(beta_binomial(size, right, wrong))
-        return np.interp(breaching * size / total, np.arange(size + 1), below)
+        return np.asarray(np.interp(breaching * size / total, np.arange(size + 1), below))
 
     def _denominators(self) -> tuple[Ints, Floats]:
         """Sizes of the later denominator and their chances, neighbours merged to save time."""
         cases = min(self.new_cases, MOST_CASES)
-        if self.entering > 1 - SLACK:
+        if self.entering == 1:
             return np.array([cases]), np.ones(1)
         seen = self.cases * self.entering_worth
         size = max(1, math.floor(cases * self.entering_worth + SLACK))
         chance = beta_binomial(size, seen * self.entering + 0.5, seen * (1 - self.entering) + 0.5)
         totals = np.arange(size + 1) * cases / size
-        most = max(2, min(300, MOST_TERMS // cases))
+        most = np.clip(MOST_TERMS // (1 + cases * self.entering), 3, 100)
         part = np.arange(size + 1) if size < most else np.ceil(np.cumsum(chance) * most).astype(int)
         part[1:] += 1  # an empty denominator stands alone
         merged = np.bincount(part, chance)
         kept = merged > SLACK
         sizes = np.bincount(part, chance * totals)[kept] / merged[kept]
-        return np.rint(sizes).astype(int), merged[kept]
+        return np.rint(sizes).astype(int), merged[kept].astype(float)
 
 
 def beta_binomial(size: int, a: float, b: float) -> Floats:

@@ -25,11 +25,12 @@ class Spread:
 
 @dataclass(frozen=True, kw_only=True)
 class SameCases:
-    """Three predictions of one more pass over the cases. The most cautious one counts.
+    """Four predictions of one more pass over the cases. The most cautious one counts.
 
     Student's prediction from whole passes sees cases that move together, but few passes can agree
     by luck. The one from each cluster's own variation is steady, but blind to that. A count of
-    slips covers rare and lopsided noise, and repeats that showed none at all.
+    slips covers rare and lopsided noise, and repeats that showed none at all. The last is the
+    share of the passes seen that would themselves have breached the floor.
     """
 
     share: float
@@ -40,6 +41,8 @@ class SameCases:
     slip_size: float = 0.0
     """By how much of the rate; 0 for a check that is free of noise."""
     passes: float = 1.0
+    falls: tuple[float, ...] = ()
+    """How far below the rate each pass was."""
 
     @classmethod
     def fit(
@@ -50,7 +53,7 @@ class SameCases:
         `share` is the measured rate, and `runs` gives the run of each pass.
         """
         asked = np.count_nonzero(~np.isnan(top), axis=1)
-        parts = np.nanmean(bottom, axis=1)
+        tops, parts = np.nanmean(top, axis=1), np.nanmean(bottom, axis=1)
         total = float(parts.sum())
         # To first order, what each answer adds to the rate of its pass.
         effect = (top - share * bottom) / total
@@ -58,6 +61,7 @@ class SameCases:
         passes = top.shape[1]
         # Cases with fewer samples speak for the passes that they missed.
         effect *= np.sqrt((passes - 1) / np.maximum(asked - 1, 1) / np.mean(asked > 1))[:, None]
+        seen = divide(_pass_sums(top, tops), _pass_sums(bottom, parts))
         typical = 1.0
         if clusters is not None:
             effect = np.column_stack([np.bincount(clusters, each) for each in effect.T])
@@ -76,6 +80,7 @@ class SameCases:
             slips=slips * repeats / passes,
             slip_size=slip_size,
             passes=repeats,
+            falls=tuple(share - np.nan_to_num(seen)),
         )
 
     def resized(self, cases: int) -> "SameCases":
@@ -87,6 +92,7 @@ class SameCases:
             spreads=tuple(replace(each, variance=each.variance / growth) for each in self.spreads),
             slips=self.slips * growth,
             slip_size=self.slip_size / growth,
+            falls=tuple(fall / math.sqrt(growth) for fall in self.falls),
         )
 
     def power(self, floor: float, share: float) -> float:
@@ -99,6 +105,8 @@ class SameCases:
         distance = self.share - floors
         chances = [each.below(distance) for each in self.spreads]
         if self.slip_size:
+            breaches = np.greater.outer(self.falls, distance + SLACK).sum(axis=0)
+            chances.append(breaches / (len(self.falls) + 1))
             # A Poisson count whose mean is known through Jeffreys' prior is negative binomial.
             allowed = np.floor(distance / self.slip_size + self.slips / self.passes + SLACK)
             more = special.betainc(
@@ -108,6 +116,10 @@ class SameCases:
             chances.append(np.where(allowed < 0, 0.5, np.minimum(more, 0.5)))
         risk = np.max(chances, axis=0) if chances else (distance < -SLACK).astype(float)
         return np.where(floors > 0, risk, 0.0)
+
+
+def _pass_sums(parts: Floats, usual: Floats) -> Floats:
+    return np.asarray(np.where(np.isnan(parts), usual[:, None], parts).sum(axis=0))
 
 
 def _across(passes: Floats, runs: Ints, repeats: float) -> Spread:

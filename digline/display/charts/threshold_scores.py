@@ -25,8 +25,9 @@ def plot_distribution(
     for (name, column), (colour, hatch) in zip(weights.items(), _LOOKS, strict=True):
         if column.any():
             heights = np.histogram(scores, edges, weights=column)[0]
-            look = {"facecolor": (colour, 0.35), "edgecolor": colour, "hatch": hatch}
-            ax.stairs(heights, edges, fill=True, linewidth=1, label=f" {literal(name)}", **look)
+            # Without the space, a legend skips a name that starts with an underscore.
+            bars = ax.stairs(heights, edges, fill=True, label=f" {literal(name)}")
+            bars.set(facecolor=(colour, 0.35), edgecolor=colour, hatch=hatch, linewidth=1)
     mark_threshold(ax, threshold)
     ax.set_xlabel(literal(f"Score of {check}", width=70), parse_math=False)
     ax.set_ylabel("Cases")

@@ -1,0 +1,391 @@
+"""Do floors, quoted thresholds and intervals hold? Run `python benchmarks/contract.py [PART...]`.
+
+The parts are new, same, sweep, coverage and speed. Everything is seeded. The real data is read
+from ../shared/data. The exit code is 1 where a target is missed.
+"""
+
+import itertools
+import json
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import digline as dl
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+RATES = (0.6, 0.75, 0.9)
+SIZES = (16, 50, 200)
+LABELS = np.array(["yes", "no", "yes", "no"])  # of TP, FP, FN and TN
+PREDICTED = np.array(["yes", "yes", "no", "no"])
+
+
+def metric_of(name, tp, fp, fn, tn):
+    """Written apart from digline, as the measurement that a floor is held to."""
+    top, bottom = {
+        "precision": (tp, tp + fp),
+        "recall": (tp, tp + fn),
+        "f1": (2 * tp, 2 * tp + fp + fn),
+        "accuracy": (tp + tn, tp + fp + fn + tn),
+        "pass_rate": (tp + tn, tp + fp + fn + tn),
+    }[name]
+    with np.errstate(invalid="ignore"):
+        return np.divide(top, bottom)
+
+
+def cells_of(actual, said):
+    return [actual & said, ~actual & said, actual & ~said, ~actual & ~said]
+
+
+def breached(values, floor):
+    return ~(values >= floor - 1e-9) & (floor > 0)
+
+
+def cell_chances(rate, prevalence=0.5):
+    """Precision, recall and F1 all equal `rate`; with half the cases positive, so does accuracy."""
+    wrong = prevalence * (1 - rate)
+    return np.array([prevalence * rate, wrong, wrong, 1 - prevalence - wrong])
+
+
+def run_of(cells, **columns):
+    table = {"case_id": range(len(cells)), "label": LABELS[cells], "predicted": PREDICTED[cells]}
+    return dl.load(pd.DataFrame(table | columns))
+
+
+@cache
+def floor_on_new_cases(metric, counts, new_cases):
+    if np.isnan(metric_of(metric, *counts)):
+        return 0.0
+    run = run_of(np.repeat(range(4), counts))
+    return dl.commitment(run, metric, positive="yes", new_cases=new_cases).floor
+
+
+def pass_rate_breaches(rate, cases, new_cases):
+    """Exact: the sum over every result of the first measurement."""
+    passes = np.arange(cases + 1)
+    chance = stats.binom.pmf(passes, cases, rate)
+    passes, chance = passes[chance > 1e-7], chance[chance > 1e-7]
+    floors = [floor_on_new_cases("pass_rate", (k, cases - k, 0, 0), new_cases) for k in passes]
+    highest_breach = np.ceil(np.array(floors) * new_cases - 1e-9) - 1
+    return float(chance @ stats.binom.cdf(highest_breach, new_cases, rate))
+
+
+def stratified_counts(rng, cases, chances, trials):
+    """Multinomial draws by a Sobol sequence, which needs far fewer for the same accuracy."""
+    uniform = stats.qmc.Sobol(3, rng=rng).random(trials)
+    left, counts = np.full(trials, cases), []
+    for at in range(3):
+        counts.append(stats.binom.ppf(uniform[:, at], left, chances[at] / chances[at:].sum()))
+        left = left - counts[-1]
+    return np.column_stack([*counts, left]).astype(int)
+
+
+def class_metric_breaches(metric, rate, cases, trials):
+    rng, chances = np.random.default_rng(1), cell_chances(rate)
+    later = metric_of(metric, *rng.multinomial(cases, chances, 50_000).T)
+    first = stratified_counts(rng, cases, chances, trials)
+    floors = [floor_on_new_cases(metric, tuple(counts), cases) for counts in first]
+    return float(np.mean([breached(later, floor).mean() for floor in floors]))
+
+
+def clustered_breaches(rate, clusters, size, likeness, trials):
+    """`likeness` is the correlation between two cases of one cluster."""
+    rng, strength = np.random.default_rng(2), 1 / likeness - 1
+
+    def draw(times):
+        rates = rng.beta(rate * strength, (1 - rate) * strength, (times, clusters, 1))
+        return (rng.random((times, clusters, size)) < rates).reshape(times, -1)
+
+    later, cluster = draw(5000).mean(axis=1), np.arange(clusters * size) // size
+    runs = (run_of(1 - passed, cluster=cluster) for passed in draw(trials))
+    floors = [dl.commitment(run, "pass_rate", new_cases=len(cluster)).floor for run in runs]
+    return float(np.mean([breached(later, floor).mean() for floor in floors]))
+
+
+def article_breaches(metric, trials):
+    """Floors from half of the articles, held to another repeat of the other half."""
+    rng, table, breaches = np.random.default_rng(9), cars("t1.0"), []
+    for _ in range(trials):
+        first, second = (table[table["sample"] == at] for at in rng.choice(table["sample"], 2))
+        articles = rng.permutation(first["cluster"].unique())[:20]
+        seen, later = (
+            first[first["cluster"].isin(articles)],
+            second[~second["cluster"].isin(articles)],
+        )
+        actual, said = later["label"] == "2", later["predicted"] == "2"
+        value = metric_of(metric, *(each.sum() for each in cells_of(actual, said)))
+        floor = dl.commitment(dl.load(seen), metric, positive="2", new_cases=len(later)).floor
+        breaches.append(value < floor)
+    return 100 * np.mean(breaches)
+
+
+def new():
+    for cases, rate in itertools.product(SIZES, RATES):
+        name = f"{cases} cases at {rate}"
+        yield f"pass rate, {name}: % breached", 100 * pass_rate_breaches(rate, cases, cases), 2, 5.5
+        for metric in ("precision", "recall", "f1"):
+            share = class_metric_breaches(metric, rate, cases, 256)
+            yield f"{metric}, {name}: % breached", 100 * share, 2, 5.5
+    for cases, new_cases in ((16, 16), (30, 30), (16, 200), (50, 2000), (200, 16)):
+        worst = max(pass_rate_breaches(r, cases, new_cases) for r in np.arange(0.3, 0.99, 0.01))
+        yield f"{cases} then {new_cases} cases, worst rate: % breached", 100 * worst, 0, 5.5
+    for clusters, size, likeness in ((5, 10, 0.3), (20, 5, 0.05), (20, 5, 0.9), (40, 25, 0.2)):
+        share = clustered_breaches(0.8, clusters, size, likeness, 300)
+        yield (
+            f"{clusters} clusters of {size}, correlation {likeness}: % breached",
+            100 * share,
+            0,
+            5.5,
+        )
+    for metric in ("precision", "recall", "f1"):
+        yield (
+            f"CaRS-50, {metric} on other articles: % breached",
+            article_breaches(metric, 300),
+            0,
+            5.5,
+        )
+
+
+def repeat_breaches(table, metric, positive, repeats, trials):
+    """Floors from some repeats, held to the others: % breached, and points below the value."""
+    rng, run = np.random.default_rng(3), dl.load(table)
+    actual, said = table["label"] == positive, table["predicted"] == positive
+    if metric == "accuracy":
+        actual, said = pd.Series(True, table.index), table["label"] == table["predicted"]
+    cells = cells_of(actual, said)
+    values = metric_of(metric, *(each.groupby(table["sample"]).sum() for each in cells))
+    shares, gaps = [], []
+    for _ in range(trials):
+        chosen = rng.choice(values.index, repeats, replace=False)
+        proposal = dl.commitment(run.samples(chosen), metric, positive=positive)
+        shares.append(breached(values.drop(chosen), proposal.floor).mean())
+        gaps.append(proposal.measured.value - proposal.floor)
+    return 100 * np.mean(shares), 100 * np.mean(gaps)
+
+
+def flaky_table(rng, cases, flaky, chance, samples):
+    """Three quarters of the cases pass, and `flaky` of those fail now and then."""
+    passing = np.where(np.arange(cases) < 0.75 * cases, 1.0, 0.0)
+    passing[:flaky] -= chance
+    passed = (rng.random((samples, cases)) < passing).ravel()
+    sample, case = np.divmod(np.arange(samples * cases), cases)
+    predicted = np.where(passed, "yes", "no")
+    return pd.DataFrame({"case_id": case, "sample": sample, "label": "yes", "predicted": predicted})
+
+
+def flaky_breaches(flaky, chance, repeats, trials):
+    table = flaky_table(np.random.default_rng(4), 40, flaky, chance, 1000)
+    return repeat_breaches(table, "recall", "yes", repeats, trials)[0]
+
+
+def cars(run):
+    table = pd.read_csv(
+        DATA / "cars50-repeats" / "runs.csv.gz", dtype={"label": str, "predicted": str}
+    )
+    return table[table["run"] == run].drop(columns=["run", "score"])
+
+
+def same():
+    for name in ("t0.0", "t1.0"):
+        moves = cars(name)
+        share, gap = repeat_breaches(moves, "precision", "2", 5, 200)
+        yield f"{name}, precision of 2, 5 repeats: % breached", share, 0, 7
+        yield f"{name}, precision of 2, 5 repeats: points below", gap, 0, 5
+        steps = moves.assign(label=moves["label_step"], predicted=moves["predicted_step"])
+        variants = {
+            "moves": (moves, "2"),
+            "steps": (steps, "1b"),
+            "no clusters": (moves.drop(columns="cluster"), "3"),
+            "4 articles": (moves[moves["cluster"] <= "a05"], "1"),
+        }
+        for (variant, (table, positive)), repeats in itertools.product(
+            variants.items(), (3, 5, 20)
+        ):
+            worst = max(
+                repeat_breaches(table, metric, positive, repeats, 40)[0]
+                for metric in ("precision", "recall", "f1", "accuracy")
+            )
+            yield f"{name}, {variant}, {repeats} repeats, worst metric: % breached", worst, 0, 7
+    for repeats in (3, 5, 20):
+        worst = max(
+            flaky_breaches(flaky, chance, repeats, 150)
+            for flaky, chance in ((1, 0.1), (3, 0.1), (30, 0.02), (10, 0.1), (4, 0.5), (2, 0.9))
+        )
+        yield f"invented rare noise, {repeats} repeats, worst: % breached", worst, 0, 7
+
+
+GOALS = {
+    "best F1": ({}, ("f1",)),
+    "precision 0.75": ({"precision": 0.75}, ("precision", "recall")),
+    "recall 0.8": ({"recall": 0.8}, ("precision", "recall")),
+    "costs 1 and 3": ({"costs": (1, 3)}, ("precision", "recall")),
+}
+
+
+def quoting_errors(splits):
+    """Points by which each quoted figure, and the uncorrected one, exceeds the held-out one."""
+    rows = []
+    for seen, unseen in splits:
+        thresholds = dl.sweep(dl.load(seen))
+        actual = unseen["label"].to_numpy() == 1
+        for goal, (wish, names) in GOALS.items():
+            choice = thresholds.recommend(**wish)
+            said = unseen["score"].to_numpy() >= choice.threshold
+            cells = cells_of(actual, said)
+            for name in names if choice.reachable else ():
+                held_out = metric_of(name, *(each.sum() for each in cells))
+                figures = getattr(choice, name).value, thresholds.at(choice.threshold)[name]
+                rows.append((goal, name, *(100 * (figure - held_out) for figure in figures)))
+    table = pd.DataFrame(rows, columns=["goal", "metric", "quoted", "uncorrected"])
+    return table.groupby(["goal", "metric"]).agg(
+        quoted=("quoted", "mean"), uncorrected=("uncorrected", "mean"), splits=("quoted", "size")
+    )
+
+
+def halves(table, trials):
+    rng, pairs = np.random.default_rng(5), table["pair_id"].unique()
+    for _ in range(trials // 2):
+        first = table["pair_id"].isin(rng.permutation(pairs)[: len(pairs) // 2])
+        yield table[first], table[~first]
+        yield table[~first], table[first]
+
+
+def invented_scores(rng, cases):
+    label = rng.integers(2, size=cases)
+    score = rng.normal(1.5 * label)
+    return pd.DataFrame({"case_id": range(cases), "score": score, "label": label})
+
+
+def invented_splits(cases, trials):
+    rng = np.random.default_rng(6)
+    unseen = invented_scores(rng, 100_000)
+    return ((invented_scores(rng, cases), unseen) for _ in range(trials))
+
+
+def sweep():
+    ratings = pd.read_csv(DATA / "llmbar" / "ratings.csv")
+    expected = json.loads((DATA / "llmbar" / "expected.json").read_text(encoding="utf-8"))
+    areas = expected["derived_not_published"]["ratings_roc_auc"]
+    runs = dl.load_all(ratings)
+    gap = max(abs(dl.sweep(runs[name]).roc_area - area) for name, area in areas.items())
+    yield "LLMBar, 7 ROC areas: largest gap, in points", 100 * gap, 0, 0.005
+    for name, table in ratings.dropna(subset="score").groupby("run"):
+        errors = quoting_errors(halves(table, 200))
+        errors = errors[errors["splits"] >= 100]  # a goal that is seldom reached has no mean
+        worst = errors.abs().max()
+        yield (
+            f"{name}, worst bias in points ({worst['uncorrected']:.1f} uncorrected)",
+            worst["quoted"],
+            0,
+            1,
+        )
+    for cases in (60, 200):
+        worst = quoting_errors(invented_splits(cases, 500)).abs().max()
+        name = (
+            f"{cases} invented cases, worst bias in points ({worst['uncorrected']:.1f} uncorrected)"
+        )
+        yield name, worst["quoted"], 0, worst["uncorrected"] / 2
+    votes = DATA / "pandalm" / "annotators.csv"
+    pairs = dl.agreement(
+        dl.load(f"{DATA / 'pandalm' / 'runs.csv'}::pandalm-7b"), labels=votes
+    ).labellers
+    for row, published in zip(pairs.itertuples(), (0.85, 0.88, 0.86), strict=True):
+        yield (
+            f"PandaLM, {row.first} and {row.second}: 100 kappa",
+            100 * row.kappa,
+            100 * published - 0.5,
+            100 * published + 0.5,
+        )
+
+
+def covering(labelled, trials, cluster_size=1):
+    """% of intervals that hold the truth, over judges and pass rates from 0.5 to 0.95."""
+    rng, cases, rows = np.random.default_rng(7), 10 * labelled, []
+    cluster = np.arange(cases) // cluster_size
+
+    def chance(rate):
+        own, shared = rng.random(cases), rng.random(cases)[cluster]
+        return np.where(rng.random(cases) < 0.7, shared, own) < rate
+
+    for _ in range(trials):
+        rate, sensitivity, specificity = rng.uniform(0.5, 0.95, 3)
+        actual = chance(rate)
+        said = np.where(actual, chance(sensitivity), ~chance(specificity))
+        label = np.where(np.arange(cases) < labelled, np.where(actual, "yes", "no"), None)
+        table = pd.DataFrame({"case_id": range(cases), "score": said * 1, "label": label})
+        run = dl.load(table.assign(cluster=cluster) if cluster_size > 1 else table)
+        judge, row = dl.agreement(run, positive="yes"), dl.sweep(run, positive="yes").at(1)
+        tp, fn = rate * sensitivity, rate * (1 - sensitivity)
+        tn, fp = (1 - rate) * specificity, (1 - rate) * (1 - specificity)
+        luck = rate * (tp + fp) + (1 - rate) * (fn + tn)
+        truths = {
+            "sensitivity": sensitivity,
+            "specificity": specificity,
+            "kappa": (tp + tn - luck) / (1 - luck),
+            "corrected_pass_rate": rate,
+        }
+        for name, truth in truths.items():
+            if not np.isnan((found := getattr(judge, name)).value):
+                rows.append((name, found.low <= truth <= found.high))
+        for name in ("precision", "recall", "f1"):
+            truth = metric_of(name, tp, fp, fn, tn)
+            if not np.isnan(row[name]):
+                rows.append((name, row[f"{name}_low"] <= truth <= row[f"{name}_high"]))
+    return 100 * pd.DataFrame(rows, columns=["name", "held"]).groupby("name")["held"].mean()
+
+
+def coverage():
+    for labelled, size in ((20, 1), (50, 1), (200, 1), (100, 5)):
+        for name, share in covering(labelled, 600, size).items():
+            yield f"{name}, {labelled} labelled, clusters of {size}: % covered", share, 93, 100
+
+
+def speed():
+    for cases, clustered in itertools.product((200, 10_000, 100_000), (False, True)):
+        rng = np.random.default_rng(8)
+        table = pd.concat([invented_scores(rng, cases)] * 5, keys=range(5), names=["sample", None])
+        table = table.reset_index("sample").assign(threshold=0.75)
+        table["score"] += rng.normal(0, 0.2, len(table))
+        run = dl.load(table.assign(cluster=table["case_id"] // 5) if clustered else table)
+        thresholds, proposal = dl.sweep(run), dl.commitment(run, "precision", positive=1)
+        jobs = {
+            "sweep": (lambda run=run: dl.sweep(run), 1000),
+            "one threshold": (lambda s=thresholds: (s.at(0.8), s.changing(0.75, 0.8)), 500),
+            "recommend": (thresholds.recommend, 2000),
+            "agreement": (lambda run=run: repr(dl.agreement(run)), 2000),
+            "commitment": (lambda run=run: repr(dl.commitment(run, "precision", positive=1)), 2000),
+            "one risk": (lambda p=proposal: repr(p.at(risk=0.01, new_cases=5000)), 500),
+        }
+        for name, (job, limit) in jobs.items():
+            job()
+            start = time.process_time()
+            job()
+            spent = 1000 * (time.process_time() - start)
+            yield (
+                f"{name}, {cases:,} cases x 5{', clustered' * clustered}: ms of CPU",
+                spent,
+                0,
+                limit,
+            )
+
+
+def main(names):
+    parts = {part.__name__: part for part in (new, same, sweep, coverage, speed)}
+    missed = False
+    for name in names or parts:
+        for figure, value, low, high in parts[name]():
+            met = low <= value <= high
+            missed |= not met
+            print(
+                f"{figure:<78}{value:8.2f}  {low:g} to {high:.4g}{'  MISSED' * (not met)}",
+                flush=True,
+            )
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,125 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import digline as dl
+from benchmarks import contract
+
+# 6 TP, 2 FP, 3 FN, 9 TN
+LABELS = pd.DataFrame(
+    {
+        "case_id": [f"c{at}" for at in range(20)],
+        "label": ["pass"] * 6 + ["fail"] * 2 + ["pass"] * 3 + ["fail"] * 9,
+    }
+)
+JUDGED = LABELS[["case_id"]].assign(
+    score=[0.9] * 7 + [0.6, 0.4, 0.0] + [0.3] * 10, threshold=0.5, reason="why " + LABELS["case_id"]
+)
+RUN = dl.load(JUDGED)
+
+
+def test_rates_and_kappa():
+    judge = dl.agreement(RUN, "score", labels=LABELS)
+    assert (judge.sensitivity.count, judge.sensitivity.total) == (6, 9)
+    assert (judge.specificity.count, judge.specificity.total) == (9, 11)
+    said = np.where(JUDGED["score"] > 0.5, "pass", "fail")
+    assert judge.kappa.value == pytest.approx(cohen_kappa_score(LABELS["label"], said))
+    assert judge.corrected_pass_rate.value == pytest.approx(9 / 20)
+    assert "sensitivity" in [each.get_text() for each in judge.plot().get_yticklabels()]
+
+
+def test_lower_is_better_judges_pass_low_scores():
+    run = dl.load(JUDGED.assign(score=1 - JUDGED["score"], direction="lower"))
+    assert dl.agreement(run, labels=LABELS).sensitivity.count == 6
+
+
+def test_the_surest_disagreements_come_first_with_their_reasons():
+    table = dl.agreement(RUN, labels=LABELS).disagreements
+    assert table["case_id"].tolist()[:3] == ["c9", "c6", "c10"]
+    assert table["reason"].tolist() == ["why " + each for each in table["case_id"]]
+    assert dl.agreement(RUN, labels=LABELS.head(6)).disagreements.empty
+
+
+def test_published_kappas_reproduce(shared):
+    folder = shared / "data" / "pandalm"
+    run = dl.load(f"{folder / 'runs.csv'}::gpt-3.5-turbo")
+    judge = dl.agreement(run, labels=folder / "annotators.csv")
+    figures = json.loads((folder / "expected.json").read_text("utf-8"))["published"]
+    published = [each["computed"] for each in figures if each["figure"] == "cohen_kappa"]
+    assert judge.labellers["kappa"].tolist() == pytest.approx(published, abs=1e-6)
+    truth = cohen_kappa_score(run.cases["label"], run.verdicts["predicted"])
+    assert judge.kappa.value == pytest.approx(truth)
+
+
+def test_labellers_vote_and_set_the_ceiling():
+    other = LABELS["label"].mask(LABELS.index < 4, "fail")
+    wide = LABELS[["case_id"]].assign(
+        **{"Rater 1": LABELS["label"], "Rater 2": other, "notes": "x"}
+    )
+    long = wide.drop(columns="notes").melt("case_id", var_name="annotator", value_name="label")
+    for votes in (wide, long):
+        judge = dl.agreement(RUN, labels=votes)
+        assert judge.ceiling == pytest.approx(cohen_kappa_score(LABELS["label"], other))
+        assert judge.left_out["unlabelled"] == 4
+        assert "tied on 4" in repr(judge)
+
+
+def test_labels_join_from_a_file_as_people_save_it(tmp_path):
+    rows = [f"{case.upper()} ;{label.title()}" for case, label in LABELS.to_numpy()]
+    path = tmp_path / "labels.csv"
+    path.write_bytes(
+        "\r\n".join(["Review", "", "ID;Etichetta", *rows, "secret;Pass"]).encode("utf-8-sig")
+    )
+    judge = dl.agreement(RUN, labels=path)
+    assert judge.kappa == dl.agreement(RUN, labels=LABELS).kappa
+    assert judge.unmatched.to_numpy().tolist() == [[24, "secret"]]
+    assert "(24)" in repr(judge)
+    assert "secret" not in repr(judge)
+    LABELS.to_excel(tmp_path / "labels.xlsx", index=False)
+    assert dl.agreement(RUN, labels=tmp_path / "labels.xlsx").kappa == judge.kappa
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (None, "needs people's labels"),
+        (LABELS.assign(case_id="x" + LABELS["case_id"]), "none of its case ids"),
+        (LABELS.rename(columns={"label": "opinion"}), "needs the columns"),
+        (pd.concat([LABELS, LABELS.head(1).assign(label="fail")]), "row 21.*row 1 "),
+        (LABELS.assign(label=None), "no row has a label"),
+    ],
+)
+def test_bad_labels_are_refused(labels, message):
+    with pytest.raises(dl.DiglineError, match=message):
+        dl.agreement(RUN, labels=labels)
+
+
+def lenient(known):
+    rng = np.random.default_rng(0)
+    actual = rng.random(5000) < 0.7
+    said = actual | (rng.random(5000) < 0.3)
+    label = pd.Series(actual * 1).where(known(said))
+    return dl.agreement(
+        dl.load(pd.DataFrame({"case_id": range(5000), "score": said * 1, "label": label}))
+    )
+
+
+def test_a_few_labels_correct_a_lenient_judge():
+    judge = lenient(lambda said: np.arange(5000) < 300)
+    corrected = judge.corrected_pass_rate
+    assert corrected.low < 0.7 < corrected.high < judge.pass_rate.low
+    labels_alone = 2 * 1.96 * (0.7 * 0.3 / 300) ** 0.5
+    assert corrected.high - corrected.low < 0.75 * labels_alone
+    assert not judge.notes
+
+
+def test_labels_that_are_not_random_are_flagged():
+    assert "random part" in lenient(lambda said: ~said | (np.arange(5000) < 50)).notes[0]
+
+
+def test_intervals_cover():
+    # 60 trials have a standard error of 3 points each; the benchmark holds each to 93.
+    assert contract.covering(30, 60).mean() >= 93
