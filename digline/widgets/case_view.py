@@ -13,6 +13,9 @@ from digline.widgets import markup
 from digline.widgets.diff import LONGEST_TEXT, side_by_side
 from digline.widgets.markup import Badge, faint, tag
 
+Texts = dict[str, str]
+Sample = dict[Any, Any]
+
 MOST_SAMPLES = 100
 NO_PAYLOAD = (
     "There is no text for this case here: the results came without inputs, outputs or reasons, "
@@ -27,35 +30,52 @@ class _Side:
 
     def __init__(self, name: str, runs: Sequence[Run], case_id: str, check: str) -> None:
         self.name = name
-        self.about: dict[str, str] = {}
-        self.samples: list[dict[str, object]] = []
-        self.texts: list[dict[str, str]] = []
+        self.about: dict[str, Any] = {}
+        self.samples: list[Sample] = []
+        shared: Texts = {}
         for number, run in enumerate((one_case(each, case_id) for each in runs), 1):
             for case in run.cases.itertuples():
-                self.about = {"label": case.label, "group": case.group}  # type: ignore[dict-item]
-            texts, verdicts = _texts(run.payload, check), run.verdicts
-            for verdict in verdicts[verdicts["check"] == check].to_dict("records"):
-                self.texts.append(texts.get(None, {}) | texts.get(verdict["sample"], {}))
+                self.about = {"label": case.label, "group": case.group}
+            texts = _texts(run.payload, check)
+            shared = texts.get(None, {})
+            for verdict in run.verdicts[run.verdicts["check"] == check].to_dict("records"):
+                own = shared | texts.get(verdict["sample"], {})
                 place = f"run {number}, " if len(runs) > 1 else ""
-                self.samples.append(_sample(verdict, place, self.texts[-1]))
-            if not self.texts:  # suspended, so never sampled
-                self.texts.append(texts.get(None, {}))
+                self.samples.append(verdict | {"place": place, "texts": own})
         statuses = [sample["status"] for sample in self.samples]
         usual = max(dict.fromkeys(statuses), key=statuses.count, default=None)
-        self.typical = self.texts[statuses.index(usual) if statuses else 0]
+        self.typical: Texts = self.samples[statuses.index(usual)]["texts"] if statuses else shared
 
     def table(self) -> Markup:
         if not self.samples:
             return tag("h4", self.name) + faint("It has no verdict on this case and check.")
-        samples = pd.DataFrame(self.samples[:MOST_SAMPLES]).dropna(axis=1, how="all")
+        samples = pd.DataFrame(map(self._cells, self.samples[:MOST_SAMPLES]))
         more = len(self.samples) - MOST_SAMPLES
         return Markup().join(
             [
                 tag("h4", f"{self.name}, every sample"),
-                markup.table(samples),
+                markup.table(samples.dropna(axis=1, how="all")),
                 faint(f"... and {more:,} more, in run.verdicts") if more > 0 else "",
             ]
         )
+
+    def _cells(self, sample: Sample) -> dict[str, object]:
+        texts, again = sample["texts"], " (asked again)" * sample["confirmation"]
+        said = [
+            tag("div", markup.shortened(texts[name], LONGEST_TEXT))
+            for name in ("reason", "error")
+            if name in texts
+        ]
+        if "output" in texts and texts["output"] != self.typical.get("output"):
+            marked = side_by_side(self.typical.get("output", ""), texts["output"])[1]
+            said.append(tag("details", tag("summary", "another output"), _block(marked)))
+        return {
+            "sample": f"{sample['place']}{sample['sample']}{again}",
+            "status": Badge(sample["status"], _STATUS_TONES.get(sample["status"], "neutral")),
+            "score": sample["score"],
+            "predicted": sample["predicted"],
+            "reason": markup.Fragment(Markup().join(said)) if said else None,
+        }
 
 
 def one_case(run: Run, case_id: str) -> Run:
@@ -72,31 +92,14 @@ def one_case(run: Run, case_id: str) -> Run:
     )
 
 
-def _texts(payload: pd.DataFrame, check: str) -> dict[int | None, dict[str, str]]:
+def _texts(payload: pd.DataFrame, check: str) -> dict[int | None, Texts]:
     """The payload's fields for each sample, and under None those that all samples share."""
-    texts: dict[int | None, dict[str, str]] = {}
+    texts: dict[int | None, Texts] = {}
     for row in payload.to_dict("records"):
         if pd.notna(row["text"]) and (pd.isna(row["check"]) or row["check"] == check):
             sample = None if pd.isna(row["sample"]) else row["sample"]
             texts.setdefault(sample, {})[row["field"]] = row["text"]
     return texts
-
-
-def _sample(verdict: dict[Any, Any], place: str, texts: dict[str, str]) -> dict[str, object]:
-    said = [
-        tag("div", markup.shortened(texts[name], LONGEST_TEXT))
-        for name in ("reason", "error")
-        if name in texts
-    ]
-    if "output" in texts:
-        said.append(tag("details", tag("summary", "output"), _block(texts["output"])))
-    return {
-        "sample": f"{place}{verdict['sample']}{' (asked again)' * verdict['confirmation']}",
-        "status": Badge(verdict["status"], _STATUS_TONES.get(verdict["status"], "neutral")),
-        "score": verdict["score"],
-        "predicted": verdict["predicted"],
-        "reason": markup.Fragment(Markup().join(said)) if said else None,
-    }
 
 
 def _block(text: str) -> Markup:
@@ -130,7 +133,7 @@ def case_view(case_id: str, check: str, runs: dict[str, Sequence[Run]]) -> Marku
     present = dict.fromkeys(name for side in sides for name in side.typical)
     first = [name for name in ("input", "context", "expected", "output") if name in present]
     others = [name for name in present if name not in (*first, *_OF_A_SAMPLE)]
-    has_text = any(texts for side in sides for texts in side.texts)
+    has_text = present or any(each["texts"] for side in sides for each in side.samples)
     return Markup().join(
         [
             markup.banner(markup.shortened(case_id), "neutral", [facts]),

@@ -8,8 +8,8 @@ from rapidfuzz.distance import Indel
 from digline.widgets.markup import shortened, tag
 
 LONGEST_TEXT = 20_000
-# A word keeps the space after it, or the spaces between unrelated words would count as common.
-_WORD = re.compile(r"\w+\s*|\W\s*")
+# A word keeps its stop and its space, or those between unrelated words would count as common.
+_WORD = re.compile(r"\w+[.,;:!?]?\s*|\W\s*")
 
 
 def side_by_side(before: str, after: str) -> tuple[Markup, Markup]:

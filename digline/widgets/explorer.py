@@ -6,15 +6,14 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 import traitlets
-from markupsafe import Markup
 
 from digline.analysis.comparison import Comparison
 from digline.display import numbers
-from digline.display.view import MOST_ROWS, Tone
-from digline.widgets import diff, markup
+from digline.display.view import Tone
 from digline.widgets.base import MOST_OPTIONS, Panel, field, on_change, row, show
 from digline.widgets.case_view import case_view
-from digline.widgets.markup import Badge, faint, tag
+from digline.widgets.markup import Badge
+from digline.widgets.overview import overview
 from digline.widgets.paging import PagedTable
 from digline.widgets.workspace import Workspace
 
@@ -117,7 +116,7 @@ class Explorer(Panel):
         self.group.disabled = groups.empty
         self.comparison = comparison
         self.table.cells = partial(_cells, checks=comparison.checks)
-        self._overview.value = _overview(comparison)
+        self._overview.value = overview(comparison)
         self._filter()
 
     def _filter(self) -> None:
@@ -178,52 +177,3 @@ def _cells(page: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
             "passed after": passed("after"),
         }
     ).dropna(axis=1, how="all")
-
-
-def _overview(comparison: Comparison) -> Markup:
-    tone = markup.OUTCOME_TONES[comparison.outcome]
-    lines = [f"{each.text('en')} {each.remedy('en')}" for each in comparison.findings]
-    why = tag("details", tag("summary", "Why"), *(tag("p", line) for line in lines))
-    return Markup().join(
-        [
-            markup.banner(comparison.headline(), tone, [why] if lines else []),
-            markup.columns(_what_moved(comparison.checks), _what_changed(comparison)),
-        ]
-    )
-
-
-def _what_moved(checks: pd.DataFrame) -> Markup:
-    rows = []
-    for name, check in checks.head(MOST_ROWS).iterrows():
-        spell = numbers.percent if check["measure"] == "pass_rate" else numbers.number
-        rows.append(
-            {
-                "check": name,
-                "outcome": markup.outcome_badge(check["outcome"]),
-                "before": spell(check["before"]),
-                "after": spell(check["after"]),
-                "cases": f"{check['cases']:,}",
-                "left out": f"{check['left_out']:,}" if checks["left_out"].any() else None,
-                "broke": f"{check['broke']:,}",
-                "fixed": f"{check['fixed']:,}",
-            }
-        )
-    more = len(checks) - len(rows)
-    return (
-        tag("h4", "What moved")
-        + markup.table(pd.DataFrame(rows).dropna(axis=1, how="all"))
-        + (faint(f"... and {more:,} more checks, in comparison.checks") if more else "")
-    )
-
-
-def _what_changed(comparison: Comparison) -> Markup:
-    changes, prompts = comparison.changes, comparison.prompt_diff()
-    parts = [tag("h4", "What changed")]
-    if changes.empty:
-        parts.append(faint("The runs record no change of model, prompt, settings, rules or cases."))
-    listed = changes[changes["what"] != "prompt"] if prompts else changes
-    if len(listed):
-        parts.append(markup.table(listed.head(MOST_ROWS).dropna(axis=1, how="all")))
-    if prompts:
-        parts.append(diff.unified(prompts))
-    return Markup().join(parts)

@@ -54,7 +54,7 @@ def faint(text: str) -> Markup:
 
 
 def banner(headline: str, tone: Tone, lines: Iterable[str] = ()) -> Markup:
-    return tag("div", *(tag("p", line) for line in (headline, *lines)), css=f"dl-banner {tone}")
+    return tag("div", *(tag("div", line) for line in (headline, *lines)), css=f"dl-banner {tone}")
 
 
 def columns(*parts: Markup) -> Markup:

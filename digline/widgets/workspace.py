@@ -217,7 +217,7 @@ class Workspace(Shown):
 
     def _view(self) -> View:
         labels = {choice: label for label, choice in self.references.items()}
-        lines = [f"Run under test: {labels[(self.candidate_name,)]}."]
+        lines = [f"Under test: {labels[(self.candidate_name,)]}."]
         if self.reference_name is not None:
             lines.append(f"Reference: {labels[self.reference_name]}.")
         title = f"{self.client.config.name}: {self.suite}" if self.client else "Your results"

@@ -80,7 +80,7 @@ def test_users_text_is_neither_markup_nor_mathematics(lab, client, hostile):
     ]
     nbformat.write(notebook, client.private / "hostile.ipynb")
     run_all(page, server, "hostile.ipynb")
-    expect(page.locator(".dl-banner.neutral p").first).to_have_text(HOSTILE)
+    expect(page.locator(".dl-banner.neutral div").first).to_have_text(HOSTILE)
     expect(page.locator("tr[data-pick] td").first).to_have_text(HOSTILE)
     # The last cell proves that MathJax has been over the page.
     expect(page.locator(".jp-OutputArea").last.locator("mjx-container")).to_have_count(1)

@@ -23,9 +23,7 @@ OFFLINE = (
 @click.option("--demo", "on_demo", is_flag=True, help="Open the demo without asking.")
 @click.option("--copy-only", is_flag=True, help="Copy the notebooks, and do not start JupyterLab.")
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
-@click.pass_context
 def command(
-    ctx: click.Context,
     folder: Path,
     on_demo: bool,
     copy_only: bool,
@@ -39,6 +37,7 @@ def command(
     """
     from digline.clients.client import Client
     from digline.clients.folder import find_root
+    from digline.demo.folder import INVENTED, write_demo
 
     templates = sorted(assets("notebooks").glob("*.ipynb"))
     if not folder.is_dir():
@@ -47,7 +46,9 @@ def command(
         home = Client(folder).private
         templates = [each for each in templates if each.name != PORTFOLIO]
     elif on_demo or _wants_demo():
-        ctx.invoke(demo.command, directory=folder / demo.DEFAULT)
+        if not (folder / demo.DEFAULT).exists():
+            write_demo(folder / demo.DEFAULT)
+        click.echo(INVENTED)
         home = folder / demo.DEFAULT / "notebooks"
     else:
         raise DiglineError(

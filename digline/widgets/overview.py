@@ -1,0 +1,69 @@
+"""The top of the explorer: the verdict, and what changed beside what moved."""
+
+import pandas as pd
+from markupsafe import Markup
+
+from digline.analysis.comparison import Comparison
+from digline.display import numbers
+from digline.display.view import MOST_ROWS
+from digline.widgets import diff, markup
+from digline.widgets.markup import faint, tag
+
+NAMED_GROUPS = 6
+
+
+def overview(comparison: Comparison) -> Markup:
+    outcome, checks = comparison.outcome, comparison.checks
+    headline = f"{outcome.replace('_', ' ').capitalize()}. {comparison.headline()}"
+    lines = [f"{each.text('en')} {each.remedy('en')}" for each in comparison.findings]
+    lines.append(comparison.sensitivity())
+    more = tag("details", tag("summary", "More"), *(tag("p", line) for line in lines[1:]))
+    return markup.banner(
+        headline, markup.OUTCOME_TONES[outcome], [lines[0], more] if lines[1:] else lines
+    ) + markup.columns(_what_moved(checks) + _where(comparison.groups), _what_changed(comparison))
+
+
+def _where(groups: pd.DataFrame) -> Markup:
+    names = groups["group"][groups["beyond_noise"]].unique()
+    if not len(names):
+        return Markup()
+    shown = ", ".join(markup.shortened(name, 60) for name in names[:NAMED_GROUPS])
+    more = f" and {len(names) - NAMED_GROUPS:,} more" if len(names) > NAMED_GROUPS else ""
+    return tag("h4", "Where the loss sits") + tag("p", f"Groups: {shown}{more}.")
+
+
+def _what_moved(checks: pd.DataFrame) -> Markup:
+    rows = []
+    for name, check in checks.head(MOST_ROWS).iterrows():
+        spell = numbers.percent if check["measure"] == "pass_rate" else numbers.number
+        rows.append(
+            {
+                "check": name,
+                "outcome": markup.outcome_badge(check["outcome"]),
+                "before": spell(check["before"]),
+                "after": spell(check["after"]),
+                "cases": f"{check['cases']:,}",
+                "left out": f"{check['left_out']:,}" if checks["left_out"].any() else None,
+                "broke": f"{check['broke']:,}",
+                "fixed": f"{check['fixed']:,}",
+            }
+        )
+    more = len(checks) - len(rows)
+    return (
+        tag("h4", "What moved")
+        + markup.table(pd.DataFrame(rows).dropna(axis=1, how="all"))
+        + (faint(f"... and {more:,} more checks, in comparison.checks") if more else "")
+    )
+
+
+def _what_changed(comparison: Comparison) -> Markup:
+    changes, prompts = comparison.changes, comparison.prompt_diff()
+    parts = [tag("h4", "What changed")]
+    if changes.empty:
+        parts.append(faint("The runs record no change of model, prompt, settings, rules or cases."))
+    listed = changes[changes["what"] != "prompt"] if prompts else changes
+    if len(listed):
+        parts.append(markup.table(listed.head(MOST_ROWS).dropna(axis=1, how="all")))
+    if prompts:
+        parts.append(diff.unified(prompts))
+    return Markup().join(parts)
