@@ -1,6 +1,6 @@
 """Feed the readers damaged files for a while. Each must give a result or a DiglineError.
 
-    python benchmarks/fuzz.py [--seconds N] [--seed N] [--finds DIR] [SAMPLE ...]
+    python -m benchmarks.fuzz [--seconds N] [--seed N] [--finds DIR] [SAMPLE ...]
 
 Samples are files that load, such as those in ../shared/formats; a few tables are built in. The
 first input for each distinct fault is saved in the folder of finds, and the exit code is then 1.

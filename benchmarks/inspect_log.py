@@ -1,19 +1,18 @@
 """Load a 10,000-sample Inspect log, with outputs and reasons, beside Inspect's `samples_df`.
 
-    python benchmarks/inspect_log.py [--samples N] [--folder DIR] [--inspect PYTHON]
+    python -m benchmarks.inspect_log [--samples N] [--folder DIR]
 
 Inspect is installed in a venv of its own and writes the log, from invented tickets and mock models.
 Whole processes are timed. The target: 8 times as fast, in a third of the memory. Needs POSIX.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
-import time
-import venv
 from pathlib import Path
+
+from benchmarks.timing import installed, measure
 
 WRITE = """
 import itertools, sys, uuid
@@ -74,38 +73,22 @@ assert len(run.cases) == fields["output"] == fields["reason"] / 3 == int(sys.arg
 """
 
 
-def measure(*command: object) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and peak megabytes, of one process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)))
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("A timed command failed.")
-    megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=10_000)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "inspect-bench"))
-    parser.add_argument("--inspect", type=Path, help="a Python that has inspect-ai and pandas")
     options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    python = options.inspect or options.folder / "venv/bin/python"
-    if not python.exists():
-        venv.create(options.folder / "venv", with_pip=True)
-        packages = ["inspect-ai==0.3.299", "pandas", "pyarrow"]
-        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+    for requirement in ("inspect-ai==0.3.299", "pandas", "pyarrow"):
+        python = installed(requirement, options.folder / "venv") / "python"
     log = options.folder / f"{options.samples}.eval"
     if not log.exists():
         subprocess.run([python, "-c", WRITE, log, str(options.samples)], check=True)
 
     theirs = measure(python, "-c", THEIRS, log, options.samples)
-    ours = min(measure(sys.executable, "-c", OURS, log, options.samples) for _ in range(3))
-    for name, (clock, cpu, megabytes) in {"Inspect": theirs, "digline": ours}.items():
-        print(f"{name:8} {clock:6.2f} s {cpu:6.2f} s of CPU {megabytes:7,.0f} MB")
-    speed, memory = theirs[0] / ours[0], ours[2] / theirs[2]
+    ours = measure(sys.executable, "-c", OURS, log, options.samples, repeats=3)
+    for name, cost in {"Inspect": theirs, "digline": ours}.items():
+        print(f"{name}: {cost} ({cost.cpu_seconds:.2f} s of CPU)")
+    speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
     print(f"{speed:.1f} times as fast (target 8), in {memory:.0%} of the memory (target 33%)")
     sys.exit(speed < 8 or memory > 1 / 3)
 

@@ -199,14 +199,12 @@ def _is_authors_label(label: str, text: str | None) -> bool:
 
 def _provider_and_model(provider: Row) -> tuple[str | None, str | None]:
     """An id may be an address with a key in it, or a command; then only its kind is kept."""
-    names = []
-    for name in (name_of(provider.get("label")), name_of(provider.get("id"))):
-        found = _ADDRESS_OR_COMMAND.match(name or "")
-        is_words = not names and found and not re.search(r"[:?@/]", name or "")
-        names.append((found[1] or found[2] or "script") if found and not is_words else name)
-    label, model = names
-    plain = model == name_of(provider.get("id"))
-    return label or model, model if plain and model else label or model
+    label, model = name_of(provider.get("label")), name_of(provider.get("id"))
+    if label and ("://" in label or label == model):
+        label = None
+    if found := _ADDRESS_OR_COMMAND.match(model or ""):
+        model = label or found[1] or found[2] or "script"
+    return label or model, model
 
 
 def _settings(provider: Row, declared: Any) -> dict[str, Any]:
