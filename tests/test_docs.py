@@ -8,9 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
+import digline
 from digline.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -65,3 +67,13 @@ def test_examples_run(page, after_the_demo, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text_of(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_references_name_every_command_option_and_public_name():
+    commands, api = text_of(ROOT / "docs/commands.md"), text_of(ROOT / "docs/api.md")
+    context = click.Context(main)
+    for name in main.list_commands(context):
+        assert f"| `{name}" in commands
+        options = [p for p in main.get_command(context, name).params if isinstance(p, click.Option)]
+        assert [each.opts[-1] for each in options if each.opts[-1] not in commands] == []
+    assert [name for name in digline.__all__ if f"`dl.{name}" not in api] == []

@@ -11,7 +11,7 @@ from digline.runs.judging import judge
 from digline.runs.rules import CheckRule
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, SCORED, cluster_codes, decode, encode
-from digline.stats.arrays import Bools, Ints
+from digline.stats.arrays import Bools, Ints, first_of_each
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,20 +30,21 @@ class Cases:
 
 
 def all_cases(runs: Sequence[Run]) -> Cases:
-    stacked = pd.concat([run.cases for run in runs], ignore_index=True)
-    case, case_ids = pd.factorize(stacked["case_id"])
-    table = pd.DataFrame({"case_id": case_ids})
-    redefined = np.zeros(len(table), dtype=bool)
+    def stacked(column: str) -> pd.Series:
+        return pd.concat([run.cases[column] for run in runs], ignore_index=True)
+
+    case, case_ids = pd.factorize(stacked("case_id"))
+    redefined = np.zeros(len(case_ids), dtype=bool)
+    described = {"case_id": pd.Series(case_ids)}
     for column in ("label", "group", "cluster", "expectation"):
-        codes, names = pd.factorize(stacked[column])
-        filled = np.flatnonzero(codes >= 0)[::-1]
-        first = np.full(len(table), -1)
-        first[case[filled]] = codes[filled]
-        table[column] = decode(first, names)
+        codes, names = pd.factorize(stacked(column))
+        first = first_of_each(codes, case, len(case_ids))
+        described[column] = decode(first, names)
         if column in ("label", "expectation"):
             redefined[case[(codes >= 0) & (codes != first[case])]] = True
-    named = [table["label"], *(run.verdicts["predicted"].dropna() for run in runs)]
-    classes = pd.Index(pd.concat(named).dropna().unique())
+    table = pd.DataFrame(described, copy=False)
+    named = [table["label"], *(run.verdicts["predicted"] for run in runs)]
+    classes = pd.factorize(pd.concat(named, ignore_index=True))[1]
     group, groups = pd.factorize(table["group"])
     return Cases(
         table=table,
@@ -52,7 +53,7 @@ def all_cases(runs: Sequence[Run]) -> Cases:
         groups=groups,
         group=group,
         cluster=cluster_codes(table),
-        suspended=np.bincount(case, stacked["suspended"]) > 0,
+        suspended=np.bincount(case, stacked("suspended")) > 0,
         redefined=redefined,
     )
 

@@ -36,7 +36,10 @@ def pick_class(classes: Iterable[str], positive: object) -> str:
 def predicting_checks(run: Run) -> list[str]:
     """The checks with predictions. Of several that merely repeat the same ones, the first."""
     verdicts = run.verdicts
-    rows = verdicts.loc[verdicts["predicted"].notna(), ["check", "case_id", "sample", "predicted"]]
+    said = verdicts["predicted"].notna()
+    if not said.any():
+        return []
+    rows = verdicts.loc[said, ["check", "case_id", "sample", "predicted"]]
     checks = list(rows["check"].unique())
     if len(checks) > 1:
         calls = rows.drop_duplicates(["case_id", "sample", "predicted"])

@@ -12,6 +12,7 @@ import pandas as pd
 
 from digline.analysis.confusion import pick_class, predictions
 from digline.display import numbers
+from digline.display.left_out import left_out_in_words
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.runs.run import Run
@@ -86,16 +87,13 @@ class Metrics(Shown):
         )
         matrix = self.confusion.map(numbers.count)
         matrix.insert(0, "label / predicted", matrix.index, allow_duplicates=True)
-        left_out = ", ".join(
-            f"{count:,} {name.replace('_', ' ')}" for name, count in self.left_out.items() if count
-        )
         return View(
             title=f"Metrics of class {self.positive}"
             if self.positive
             else "Macro-averaged metrics",
             lines=[
                 f"{numbers.count(self.accuracy.total)} labelled cases were judged. "
-                f"Left out: {left_out or 'none'}."
+                + left_out_in_words(self.left_out)
             ],
             tables={
                 "": overall,

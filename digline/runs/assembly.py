@@ -22,7 +22,7 @@ from digline.runs.tables import (
     encode,
     no_payload,
 )
-from digline.stats.arrays import Bools, Ints
+from digline.stats.arrays import Bools, Ints, first_of_each
 
 Locate = Callable[[int], str]
 LARGEST_NUMBER = 1e100  # sums of squares must stay finite
@@ -99,7 +99,7 @@ def _check_values(verdicts: pd.DataFrame, faults: _Faults) -> None:
         faults.refuse(verdicts[column].isna(), f"{column} is empty. Fill it in or remove the row.")
     for column in ("score", "threshold", "cost", "latency"):
         faults.refuse(
-            verdicts[column].abs() > LARGEST_NUMBER,
+            np.abs(verdicts[column].to_numpy()) > LARGEST_NUMBER,
             f"{column} is infinite or beyond {LARGEST_NUMBER:g}. Give a finite number, "
             "or leave it empty.",
         )
@@ -110,11 +110,23 @@ def _check_values(verdicts: pd.DataFrame, faults: _Faults) -> None:
     )
 
 
+def repeated_verdicts(cell: Ints, *samples: Ints) -> tuple[Bools, Ints]:
+    """Which verdicts have the case, check (`cell`) and samples of an earlier one, and their keys."""
+    key = cell.astype(np.int64)
+    for numbers in samples:
+        codes, distinct = pd.factorize(numbers)
+        key = key * len(distinct) + codes
+    ordered = np.sort(key)  # much faster than hashing, and there is rarely a repeat to locate
+    if (ordered[1:] != ordered[:-1]).all():
+        return np.zeros(len(key), dtype=bool), key
+    return pd.Index(key).duplicated(), key
+
+
 def _check_unique(verdicts: pd.DataFrame, cell: Ints, faults: _Faults) -> None:
-    keys = verdicts[["sample", "judge_sample"]].assign(cell=cell)
-    repeated = keys.duplicated()
+    samples = (verdicts[name].to_numpy() for name in ("sample", "judge_sample"))
+    repeated, key = repeated_verdicts(cell, *samples)
     if repeated.any():
-        first = int(np.argmax((keys == keys[repeated].iloc[0]).all(axis=1)))
+        first = int(np.argmax(key == key[np.argmax(repeated)]))
         faults.refuse(
             repeated,
             f"a duplicate of {faults.locate(first)}: same case_id, check and sample. Remove one, "
@@ -125,17 +137,15 @@ def _check_unique(verdicts: pd.DataFrame, cell: Ints, faults: _Faults) -> None:
 def _one_value_each(values: pd.Series, owner: Ints, owner_name: str, faults: _Faults) -> pd.Series:
     """The value that each owner's rows agree on; rows that leave it empty do not disagree."""
     codes, names = pd.factorize(values.astype("str"))
-    filled = np.flatnonzero(codes >= 0)[::-1]
-    first_row = np.full(owner.max() + 1, -1)
-    first_row[owner[filled]] = filled
-    chosen = np.where(first_row >= 0, codes[first_row], -1)
+    chosen = first_of_each(codes, owner, int(owner.max()) + 1)
     conflicting = (codes >= 0) & (codes != chosen[owner])
-    earlier = faults.locate(max(int(first_row[owner[np.argmax(conflicting)]]), 0))
-    faults.refuse(
-        conflicting,
-        f"{values.name} conflicts with the one that {earlier} gives the same {owner_name}. "
-        f"Give each {owner_name} one {values.name}.",
-    )
+    if conflicting.any():
+        earlier = int(np.argmax((owner == owner[np.argmax(conflicting)]) & (codes >= 0)))
+        faults.refuse(
+            conflicting,
+            f"{values.name} conflicts with the one that {faults.locate(earlier)} gives the same "
+            f"{owner_name}. Give each {owner_name} one {values.name}.",
+        )
     return decode(chosen, names)
 
 
@@ -149,16 +159,16 @@ def _rules_in(
             "unknown direction. Use higher or lower.",
         )
         directions = _one_value_each(rows["direction"], check, "check", faults)
-    thresholds = verdicts["threshold"].groupby(check).agg(["min", "max"])
+    lowest, highest = np.full((2, len(checks)), np.nan)
+    np.fmin.at(lowest, check, verdicts["threshold"].to_numpy())
+    np.fmax.at(highest, check, verdicts["threshold"].to_numpy())
     return Rules(
         checks={
             name: CheckRule(
                 threshold=low if low == high else None,
                 direction=direction if isinstance(direction, str) else None,  # type: ignore[arg-type]
             )
-            for name, direction, low, high in zip(
-                checks, directions, thresholds["min"], thresholds["max"], strict=True
-            )
+            for name, direction, low, high in zip(checks, directions, lowest, highest, strict=True)
         }
     )
 
@@ -167,6 +177,8 @@ def _score_predictions(
     verdicts: pd.DataFrame, labels: pd.Series, case: Ints, check: Ints
 ) -> pd.DataFrame:
     """A check with predictions and no scores at all passes where they agree with the labels."""
+    if labels.isna().all():
+        return verdicts
     open_rows = verdicts["predicted"].notna().to_numpy() & labels.notna().to_numpy()[case]
     open_rows &= ~np.isin(check, np.unique(check[verdicts["score"].notna()]))
     open_rows &= verdicts["status"].isna().to_numpy()

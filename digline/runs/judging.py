@@ -15,7 +15,7 @@ def judge(score: Floats, threshold: Floats, sign: Ints, check: Ints, status: Int
     """
     undecided = (status < 0) | (status == SCORED)
     bare = undecided & np.isnan(threshold) & ~np.isnan(score)
-    graded = np.isin(check, np.unique(check[bare & (score != 0) & (score != 1)]))
+    graded = (np.bincount(check, bare & (score != 0) & (score != 1)) > 0)[check]
     bar = np.where(bare, 0.5, threshold)
     decided = np.where(sign * (score - bar) >= -SLACK * np.abs(bar), PASS, FAIL).astype(np.int8)
     decided[bare & (graded | (status == SCORED))] = SCORED

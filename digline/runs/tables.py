@@ -1,6 +1,6 @@
 """The columns of a run's three tables, and integer views of them for fast arithmetic."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,6 +79,12 @@ def _constant(value: Any, dtype: str, length: int) -> Any:
 
 def _text(values: Any) -> Any:
     return pd.arrays.ArrowStringArray(values, dtype=_TEXT)  # type: ignore[call-arg]
+
+
+def frame_of(rows: Sequence[Mapping[str, Any]], dtypes: Mapping[str, str]) -> pd.DataFrame:
+    """A few records as a table with these columns and types, even if there are none."""
+    columns = {name: pd.array([row[name] for row in rows], kind) for name, kind in dtypes.items()}
+    return pd.DataFrame(columns, copy=False)
 
 
 def no_payload() -> pd.DataFrame:

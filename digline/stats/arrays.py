@@ -30,3 +30,11 @@ def sum_rows(table: Floats, owner: Ints, owners: int) -> Floats:
     """The rows of `table` summed by owner. Rows whose owner is -1 are left out."""
     sums = [np.bincount(owner + 1, column, owners + 1)[1:] for column in table.T]
     return np.array(sums, dtype=float).T
+
+
+def first_of_each(codes: Ints, owner: Ints, owners: int) -> Ints:
+    """Each owner's first code that is not -1; -1 where it has none."""
+    filled = np.flatnonzero(codes >= 0)
+    place = np.full(owners, len(codes))
+    np.minimum.at(place, owner[filled], filled)
+    return np.append(codes, -1)[place]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ from digline.analysis.standing import standing
 from digline.errors import DiglineError
 from digline.runs.rules import LEAST_ALPHA, MOST_ALPHA, Rules
 from digline.runs.run import Run
-from digline.runs.tables import decode
+from digline.runs.tables import decode, frame_of
 
 _SIDES = [
     f"{side}{part}"
@@ -88,9 +89,7 @@ def compare(
     ]
     names = pd.Index([check.name for check in examined], name="check", dtype="str")
     checks = pd.DataFrame([ruling.row for ruling in rulings], index=names)
-    aggregates = pd.DataFrame(
-        [row for ruling in rulings for row in ruling.aggregates], columns=list(_AGGREGATES)
-    ).astype(_AGGREGATES)
+    aggregates = frame_of([row for ruling in rulings for row in ruling.aggregates], _AGGREGATES)
     kept = standing(
         candidate.under(rules) if rules.commitments else candidate, rules.commitments, reference
     )
@@ -162,13 +161,14 @@ def _case_table(examined: list[Examined], rulings: list[Ruling], cases: Cases) -
 def _group_table(
     examined: list[Examined], tested: list[Tested], cases: Cases, alpha: float
 ) -> pd.DataFrame:
-    table = pd.concat(
-        check.groups.assign(check=check.name, p_value=result.groups[check.groups["group"]])
-        for check, result in zip(examined, tested, strict=True)
-    ).reset_index(drop=True)
-    table = table.assign(
-        group=decode(table["group"].to_numpy(), cases.groups),
-        beyond_noise=table["p_value"] <= alpha,
-    )
-    table = table.sort_values(["p_value", "difference"], kind="stable", ignore_index=True)
-    return table[["check", *table.columns.drop("check")]]
+    parts = [
+        {"check": np.full(len(check.groups["group"]), number), **check.groups}
+        | {"p_value": result.groups[check.groups["group"]]}
+        for number, (check, result) in enumerate(zip(examined, tested, strict=True))
+    ]
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    order = np.lexsort((joined["difference"], joined["p_value"]))
+    columns: dict[str, Any] = {name: values[order] for name, values in joined.items()}
+    columns["check"] = decode(columns["check"], [check.name for check in examined])
+    columns["group"] = decode(columns["group"], cases.groups)
+    return pd.DataFrame(columns | {"beyond_noise": columns["p_value"] <= alpha}, copy=False)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from digline.analysis.alignment import Cases
 from digline.analysis.comparison import rates
@@ -30,7 +29,7 @@ class Examined:
     series: list[Series]
     """The verdicts if there are any, then graded scores."""
     aggregates: list[Measured]
-    groups: pd.DataFrame
+    groups: dict[str, Any]
     depths: list[float]
     """The loss of each series, in deviations."""
     other_judge: bool

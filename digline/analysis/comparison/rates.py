@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from digline.analysis.comparison.movement import SAMPLES_TO_MEASURE_NOISE
 from digline.analysis.comparison.pairing import Pair
@@ -133,7 +132,7 @@ def depth(table: Floats, passes: Passes) -> float:
     return loss / max(by_chance, own) if by_chance else 0.0
 
 
-def by_group(pair: Pair, group: Ints, groups: int, broke: Bools) -> pd.DataFrame:
+def by_group(pair: Pair, group: Ints, groups: int, broke: Bools) -> dict[str, Any]:
     """The figure shown, for each group that has a common case."""
     used = shown_cases(pair) & (group[pair.case] >= 0)
     code = group[pair.case[used]]
@@ -144,4 +143,5 @@ def by_group(pair: Pair, group: Ints, groups: int, broke: Bools) -> pd.DataFrame
     )
     table = {"cases": cases, "before": old, "after": new, "difference": new - old}
     broken = np.bincount(code[broke[used]], minlength=groups)
-    return pd.DataFrame({"group": np.arange(groups), **table, "broke": broken})[cases > 0]
+    every = {"group": np.arange(groups), **table, "broke": broken}
+    return {name: values[cases > 0] for name, values in every.items()}

@@ -13,6 +13,8 @@ from digline.runs.run import Run
 
 
 def breaches(commitments: pd.DataFrame, rules: Rules) -> Iterator[Finding]:
+    if commitments["kept"].all():
+        return
     for row in commitments[~commitments["kept"]].to_dict("records"):
         check = row["check"] if isinstance(row["check"], str) else None
         values = {
@@ -41,7 +43,7 @@ def on_the_whole(
         old, new = (run.header.rules.check(name) for run in (reference, candidate))
         if new.direction is not None and new.sign != old.sign:
             yield Finding("other_direction", "inconclusive", name, check_phrase(name, old.title))
-    if changes["what"].isin(["rule", "commitment"]).any():
+    if {"rule", "commitment"} & set(changes["what"]):
         yield Finding("new_rules", "note")
     if cases.suspended.any():
         yield Finding("suspended", "note", values={"n": int(cases.suspended.sum())})

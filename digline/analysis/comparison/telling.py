@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,18 +18,26 @@ if TYPE_CHECKING:
 
 def overall(checks: pd.DataFrame) -> str:
     """Which way the checks went, taken together: `better`, `worse`, `mixed` or `level`."""
-    checks = checks[checks["cases"] > 0]
-    sign = np.where(checks["direction"] == "lower", -1, 1)
-    shown_sign = np.where(checks["measure"] == "mean", sign, 1)
-    gain = (checks["difference"] * shown_sign).round(9)
-    drift = (checks["mean_after"] - checks["mean_before"]) * sign
-    drifted = checks["graded"] & (drift.abs() > SLACK * checks["mean_before"].abs())
-    gain = gain.where(gain != 0, drift.where(drifted, 0))
-    clear = (checks["low"] > 0) | (checks["high"] < 0) | (gain.abs() > checks["noise"])
-    if clear.any():
-        gain = gain[clear | (checks["outcome"] == "worse")]
-    up, down = bool((gain > 0).any()), bool((gain < 0).any())
+    rows = [row for row in checks.to_dict("records") if row["cases"]]
+    clear = [row for row in rows if _is_clear(row)]
+    telling = [*clear, *(row for row in rows if row["outcome"] == "worse")] if clear else rows
+    gains = [_gain(row) for row in telling]
+    up, down = any(gain > 0 for gain in gains), any(gain < 0 for gain in gains)
     return [["level", "worse"], ["better", "mixed"]][up][down]
+
+
+def _gain(row: Mapping[Hashable, Any]) -> float:
+    """The change in the pass rate or, where that did not move, in the scores. Up is better."""
+    if row["measure"] == "pass_rate" and abs(row["difference"]) > SLACK:
+        return float(row["difference"])
+    drift = float(row["mean_after"] - row["mean_before"])
+    if not row["graded"] or abs(drift) <= SLACK * abs(row["mean_before"]):
+        return 0.0
+    return -drift if row["direction"] == "lower" else drift
+
+
+def _is_clear(row: Mapping[Hashable, Any]) -> bool:
+    return bool(row["low"] > 0 or row["high"] < 0 or abs(row["difference"]) > row["noise"])
 
 
 def headline(c: Comparison, locale: str) -> str:
@@ -68,20 +77,18 @@ def headline(c: Comparison, locale: str) -> str:
 
 def sensitivity(checks: pd.DataFrame, locale: str) -> str:
     """Speaks for the least sensitive check."""
-    checks = checks[checks["cases"] > 0]
-    rates, means = (checks[checks["measure"] == kind] for kind in ("pass_rate", "mean"))
+    rows = [row for row in checks.to_dict("records") if row["cases"]]
+    rates = [row for row in rows if row["measure"] == "pass_rate"]
     parts = []
-    if rates["detectable_cases"].notna().any():
-        parts.append(say("gate.seen.cases", locale, n=rates["detectable_cases"].max()))
-    if len(rates) and rates["detectable"].notna().all():
-        size = numbers.points(max(rates["detectable"].max(), 0.001), locale, signed=False)
-        parts.append(say("gate.seen.rate", locale, size=size))
-    for title, size, tolerance in means[["title", "detectable", "tolerance"]].head(3).to_numpy():
-        if size > 0 or tolerance > 0:
-            size = numbers.number(np.fmax(size, tolerance), locale)
-            parts.append(say("gate.seen.score", locale, title=title, size=size))
-        else:
-            parts.append(say("gate.seen.any_score", locale, title=title))
+    if counts := [row["detectable_cases"] for row in rates if row["detectable_cases"] > 0]:
+        parts.append(say("gate.seen.cases", locale, n=max(counts)))
+    if rates and all(row["detectable"] >= 0 for row in rates):
+        fall = max(0.001, *(row["detectable"] for row in rates))
+        parts.append(say("gate.seen.rate", locale, size=numbers.points(fall, locale, signed=False)))
+    for row in [row for row in rows if row["measure"] == "mean"][:3]:
+        size = np.fmax(row["detectable"], row["tolerance"])
+        key = "gate.seen.score" if size > 0 else "gate.seen.any_score"
+        parts.append(say(key, locale, title=row["title"], size=numbers.number(size, locale)))
     if not parts:
         return say("gate.seen.nothing", locale)
     return say("gate.seen.all", locale, parts=say("gate.seen.or", locale).join(parts))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from digline.analysis.comparison.findings import Outcome
+from digline.analysis.comparison.findings import Finding, Outcome
 from digline.analysis.comparison.result import Comparison
 from digline.analysis.comparison.telling import aggregate_name
 from digline.display import numbers
@@ -13,12 +13,21 @@ from digline.display.view import MOST_ROWS, Tone, View
 
 TONES: Mapping[Outcome, Tone] = {"not_worse": "good", "worse": "bad", "inconclusive": "unsure"}
 MOST_DIFF_LINES = 60
+# The client's sentences name no command, and the developer needs one.
+_ACCEPT = "digline promote --accept WHY"
+_SUSPEND = "digline promote --suspend CASE --reason WHY"
+_HOW = {
+    **dict.fromkeys(("unmeasured_broke", "never_varied_broke"), "`noise_free` in suite.toml"),
+    **dict.fromkeys(("unmeasured_fell", "never_varied_fell"), "`tolerance` in suite.toml"),
+    **dict.fromkeys(("other_judge", "other_direction", "redefined", "amid_gains_broke"), _ACCEPT),
+    **dict.fromkeys(("unjudged", "removed"), _SUSPEND),
+}
 Row = Mapping[Hashable, Any]
 
 
 def view(c: Comparison) -> View:
     reasons = [finding for finding in c.findings if finding.outcome != "note"]
-    remedies = dict.fromkeys(filter(None, (finding.remedy() for finding in reasons)))
+    remedies = dict.fromkeys(filter(None, map(_remedy, reasons)))
     assumed = c.checks.index[c.checks["direction_assumed"]]
     diff = c.prompt_diff().splitlines()
     return View(
@@ -44,6 +53,11 @@ def view(c: Comparison) -> View:
             *([f"Higher was assumed to be better for: {', '.join(assumed)}."] * bool(len(assumed))),
         ],
     )
+
+
+def _remedy(finding: Finding) -> str:
+    how = _HOW.get(finding.code)
+    return finding.remedy() + (f" ({how})" if how and finding.remedy() else "")
 
 
 def _commitment(row: Row) -> dict[str, str]:
@@ -103,6 +117,8 @@ def _aggregate(row: Row) -> dict[str, str]:
 
 def _groups(c: Comparison) -> pd.DataFrame:
     hit = c.groups[c.groups["beyond_noise"]]
+    if hit.empty:
+        return hit
     is_rate = (c.checks["measure"] == "pass_rate")[hit["check"]]
     spell = [numbers.percent if rate else numbers.number for rate in is_rate]
     spelt = {
@@ -123,6 +139,10 @@ def _blocking(cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def _spending(spending: pd.DataFrame) -> pd.DataFrame:
-    known = spending.dropna(subset=["before", "after"], how="all").drop(columns="outcome")
-    table = known.dropna(axis=1, how="all").map(numbers.number, na_action="ignore")
-    return table.rename(index={"latency": "latency (s)"}).reset_index(names="mean")
+    rows = [
+        {"mean": "latency (s)" if what == "latency" else what}
+        | {name: numbers.number(value) for name, value in row.items() if pd.notna(value)}
+        for what, row in spending.drop(columns="outcome").to_dict("index").items()
+        if pd.notna(row["before"]) or pd.notna(row["after"])
+    ]
+    return pd.DataFrame(rows)
