@@ -1,4 +1,4 @@
-"""How long the widgets take to answer: python benchmarks/widgets.py [CASES ...]
+"""How long the widgets take to answer: python -m benchmarks.widgets [CASES ...]
 
 Each time runs from a control's new value to the finished HTML, in the kernel. The browser's own
 drawing is left out: it gets one page of rows whatever the size of the run.
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 import digline as dl
 from digline.demo.screening import tables
-from digline.widgets import ContractSliders, Explorer, ThresholdSlider
+from digline.widgets import ContractSliders, Explorer, NoiseInspector, ThresholdSlider
 
 TARGETS = {10_000: 150, 100_000: 500}  # milliseconds, by the number of cases
 MORE_TEXT = " The rest of a note of realistic length." * 12
@@ -36,6 +36,7 @@ def responses(cases: int) -> dict[str, list[tuple[float, float]]]:
     before, after = (dl.load(t.assign(output=t["output"] + MORE_TEXT)) for t in tables(cases))
     explorer = Explorer(dl.compare(before, after))
     tuning, contract = ThresholdSlider(before, "fit"), ContractSliders(before)
+    inspector = NoiseInspector(before)
     groups = ["graduate", "career break", "experienced", None]
     times = {
         "explorer: check": timed(setting(explorer.check), [*before.checks, None]),
@@ -46,6 +47,8 @@ def responses(cases: int) -> dict[str, list[tuple[float, float]]]:
         "explorer: open a case": timed(explorer.table.pick, range(1, 6)),
         "threshold: slider": timed(setting(tuning.slider), [0.61, 0.7, 0.9, 0.2, 0.05]),
         "threshold: open a case": timed(tuning.changing.pick, range(5)),
+        "noise: check": timed(setting(inspector.check), before.checks[::-1]),
+        "noise: loss": timed(setting(inspector.loss), [0.001, 0.01, 0.1]),
         "contract: risk": timed(setting(contract.risk), [0.01, 0.02, 0.1, 0.2, 0.05]),
         "contract: basis": timed(setting(contract.basis), ["new_cases", "same_cases", "new_cases"]),
     }

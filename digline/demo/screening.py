@@ -132,4 +132,4 @@ def screen(cvs: pd.DataFrame, *, seed: int, flaw: float = 0.0, skill: float = 0.
 
 
 def _either(condition: pd.Series, chosen: str, otherwise: str) -> pd.Series:
-    return pd.Series([otherwise, chosen]).take(condition.astype(int)).reset_index(drop=True)
+    return pd.Series([otherwise, chosen]).take(condition.to_numpy(int)).reset_index(drop=True)

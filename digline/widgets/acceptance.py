@@ -1,17 +1,22 @@
 """From chosen floors to an accepted release and its record."""
 
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
 import ipywidgets
 import tomlkit
 
+from digline.analysis.commitment import Proposal
+from digline.analysis.commitment_words import subject
 from digline.clients.client import Client
 from digline.clients.folder import refuse_exposed
 from digline.clients.suite_edits import save_commitments
+from digline.display import numbers
 from digline.errors import DiglineError
 from digline.files import StrPath, write_atomically
 from digline.reporting.export import report
+from digline.runs.rules import Commitment
 from digline.runs.run import Run
 from digline.widgets.base import Panel, button, field, row
 from digline.widgets.contract import ContractSliders
@@ -87,7 +92,8 @@ class Acceptance(Panel):
             save_commitments(self._client, self._suite, floors)
             then = "promote." if self._client.inside else "send that file to the client."
             self.message.value = note(
-                f"Saved. The floors bind from the next promotion, so now {then}", "good"
+                f"Saved: {_in_words(floors)}. Floors bind from the next promotion, so now {then}",
+                "good",
             ) + faint(str(self._client.suite_path(self._suite)))
 
     def _promote(self) -> None:
@@ -117,8 +123,8 @@ class Acceptance(Panel):
                 "good",
             )
 
-    def _on_show_among(self, commitments: object) -> bool:
-        return all(each.terms in commitments for each in self._contract.value)  # type: ignore[operator]
+    def _on_show_among(self, commitments: Sequence[Commitment]) -> bool:
+        return all(each.terms in commitments for each in self._contract.value)
 
     def _frozen(self) -> bool:
         """Whether the floors on show are those of an approved reference."""
@@ -144,3 +150,9 @@ class Acceptance(Panel):
                 report(self._contract.runs, folder / "report.html", locale=locale)
             names = ", ".join(sorted(each.name for each in folder.iterdir()))
             self.message.value = note(f"Exported {names}.", "good") + faint(str(folder))
+
+
+def _in_words(floors: Sequence[Proposal]) -> str:
+    return " and ".join(
+        f"{subject(each)} at least {numbers.percent(each.floor)}" for each in floors
+    )

@@ -1,6 +1,7 @@
 """What moved between two runs, down to the single case."""
 
 from functools import partial
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -11,7 +12,7 @@ from digline.analysis.comparison import Comparison
 from digline.display import numbers
 from digline.display.view import Tone
 from digline.widgets.base import MOST_OPTIONS, Panel, field, on_change, row, show
-from digline.widgets.case_view import case_view
+from digline.widgets.case_view import case_view, one_case
 from digline.widgets.markup import Badge
 from digline.widgets.overview import overview
 from digline.widgets.paging import PagedTable
@@ -146,7 +147,11 @@ class Explorer(Panel):
         self.value = None if picked is None else picked["case_id"]
         show(self._case, picked is not None)
         if picked is not None and self.comparison is not None:
-            sides = {"Before": self.comparison.reference, "After": [self.comparison.candidate]}
+            after = one_case(self.comparison.candidate, picked["case_id"])
+            # The table's verdicts are under the reference's rules, whatever suite.toml says today.
+            if after.header.rules != self.comparison.rules:
+                after = after.under(self.comparison.rules)
+            sides = {"Before": self.comparison.reference, "After": (after,)}
             self._case.value = case_view(picked["case_id"], picked["check"], sides)
 
 
@@ -167,13 +172,12 @@ def _cells(page: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
         return [numbers.share_of(n, of) if of > 0 and can else None for n, of, can in counts]
 
     table = page[["case_id", "group", "check"]].rename(columns={"case_id": "case"})
-    return table.assign(
-        **{
-            "change": [Badge(kind, CHANGE_TONES[kind]) for kind in page["change"]],
-            "beyond noise": page["beyond_noise"],
-            "score before": page["before"],
-            "score after": page["after"],
-            "passed before": passed("before"),
-            "passed after": passed("after"),
-        }
-    ).dropna(axis=1, how="all")
+    more: dict[str, Any] = {
+        "change": [Badge(kind, CHANGE_TONES[kind]) for kind in page["change"]],
+        "beyond noise": page["beyond_noise"],
+        "score before": page["before"],
+        "score after": page["after"],
+        "passed before": passed("before"),
+        "passed after": passed("after"),
+    }
+    return table.assign(**more).dropna(axis=1, how="all")

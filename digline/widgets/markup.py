@@ -90,7 +90,7 @@ def table(frame: pd.DataFrame, picks: Sequence[int] = (), current: int | None = 
 def _cell(value: object) -> object:
     if hasattr(value, "__html__"):
         return value
-    if pd.isna(value) is True:  # type: ignore[call-overload]
+    if pd.isna(value) is True:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"

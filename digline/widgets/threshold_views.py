@@ -9,6 +9,7 @@ from markupsafe import Markup
 from digline.analysis.sweep import Sweep
 from digline.display import numbers
 from digline.display.charts import threshold_curves
+from digline.display.left_out import left_out_in_words
 from digline.widgets import markup
 from digline.widgets.base import on_change, row, show
 from digline.widgets.live_chart import LiveChart
@@ -22,7 +23,7 @@ _SECOND_CHARTS = {
 }
 
 
-def figures(sweep: Sweep, here: pd.Series, before: pd.Series | None) -> Markup:
+def figures(sweep: Sweep, here: pd.Series, before: pd.Series) -> Markup:
     """The confusion matrix and the rates of one row of a sweep, against those of another."""
 
     def rate(label: str, name: str, part: float, whole: float) -> Markup:
@@ -30,7 +31,7 @@ def figures(sweep: Sweep, here: pd.Series, before: pd.Series | None) -> Markup:
         if not math.isnan(here[name]):
             low, high = (numbers.percent(here[f"{name}_{end}"]) for end in ("low", "high"))
             lines.append(numbers.span(low, high))
-        if before is not None and abs(change := here[name] - before[name]) > 0:
+        if abs(change := here[name] - before[name]) > 0:
             lines.append(numbers.points(change))
         return markup.figure(label, numbers.percent(here[name]), *lines)
 
@@ -47,12 +48,10 @@ def figures(sweep: Sweep, here: pd.Series, before: pd.Series | None) -> Markup:
     if not math.isnan(here["straddling"]):
         share = numbers.percent(here["straddling"])
         parts.append(markup.figure("Unsteady", share, "of the cases have samples on both sides"))
-    left_out = ", ".join(
-        f"{count:,} {name.replace('_', ' ')}" for name, count in sweep.left_out.items() if count
-    )
     return tag("div", *parts, css="dl-figures") + faint(
         f"{sweep.rule_in_words(here['threshold'])} Counts are cases, each shared among its "
-        f"samples; ranges are 95% intervals. Left out: {left_out or 'none'}."
+        f"samples. Ranges are 95% intervals, and points are changes from {before['threshold']:g}. "
+        + left_out_in_words(sweep.left_out)
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -150,15 +151,15 @@ class ThresholdSlider(Panel):
     def _moved(self) -> None:
         if self.sweep is None:
             return
-        self.value = float(f"{self.slider.value:.12g}")
-        here = self.sweep.at(self.value)
+        self.value = threshold = float(f"{self.slider.value:.12g}")
+        here = self.sweep.at(threshold)
         self._figures.value = figures(self.sweep, here, self.sweep.at(self._start))
         self._curves.mark(here)
-        moved = self.sweep.changing(self._start, self.value)
+        moved = self.sweep.changing(self._start, threshold)
         self.changing.empty = "None. Move the slider, then click a case to read it."
         self.changing.show(moved)
         count = f": {len(moved):,}" if len(moved) else ""
-        way = f"from {self._start:g} to {self.value:g}"
+        way = f"from {self._start:g} to {threshold:g}"
         self._title.value = tag("h4", f"Cases that change side {way}{count}")
 
     def _aim(self) -> None:
@@ -168,7 +169,7 @@ class ThresholdSlider(Panel):
     def _recommend(self) -> None:
         if self.sweep is None:
             return
-        wish = (1, self.required.value) if self.goal.value == "costs" else self.required.value
+        wish: Any = (1, self.required.value) if self.goal.value == "costs" else self.required.value
         try:
             choice = self.sweep.recommend(**{self.goal.value: wish} if self.goal.index else {})
         except DiglineError as error:
@@ -189,6 +190,8 @@ class ThresholdSlider(Panel):
 
     def _save(self) -> None:
         check, threshold = self.check.value, self.value
+        if threshold is None:
+            return
         with self.explaining():
             if self._client is None or self._suite is None:
                 lines = tomlkit.dumps({"checks": {check: {"threshold": threshold}}})

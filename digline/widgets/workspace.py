@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -76,8 +77,8 @@ class Workspace(Shown):
         self._loose: dict[str, Run] = {}
         self._notes: list[str] = []
 
-        repeats = list(reference) if isinstance(reference, list | tuple) else [reference]
-        repeats = [each for each in repeats if each is not None]
+        given: Any = reference if isinstance(reference, list | tuple) else [reference]
+        repeats = [each for each in given if each is not None]
         around = find_root(Path.cwd())
         stored = bool(client or around)
         if any(_is_file(each, stored) for each in (*repeats, candidate)):

@@ -107,3 +107,11 @@ def test_users_text_stays_text(hostile):
     assert explorer.value == HOSTILE
     assert "<b>x</b>" not in markup_of(explorer)
     assert f"New. {HOSTILE}" in text_of(explorer)
+
+
+def test_samples_are_judged_by_the_references_threshold():
+    before = pd.DataFrame({"case_id": ["a", "b"], "score": [0.9, 0.8], "threshold": 0.7})
+    after = before.assign(score=[0.5, 0.8], threshold=0.1)
+    explorer = Explorer(dl.compare(dl.load(before), dl.load(after)))
+    explorer.search.value = "A"
+    assert text_of(explorer).endswith("0 fail 0.5")

@@ -69,7 +69,7 @@ def command(
         from jupyterlab.labapp import LabApp
 
         with contextlib.chdir(home):
-            LabApp.launch_instance([*OFFLINE, *jupyter_options])
+            LabApp.launch_instance([*OFFLINE, *jupyter_options])  # type: ignore[no-untyped-call]
 
 
 def _wants_demo() -> bool:
