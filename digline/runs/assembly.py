@@ -111,7 +111,7 @@ def _check_values(verdicts: pd.DataFrame, faults: _Faults) -> None:
 
 
 def repeated_verdicts(cell: Ints, *samples: Ints) -> tuple[Bools, Ints]:
-    """Which verdicts have the case, check (`cell`) and samples of an earlier one, and their keys."""
+    """Which verdicts repeat the case, check (`cell`) and samples of another, and their keys."""
     key = cell.astype(np.int64)
     for numbers in samples:
         codes, distinct = pd.factorize(numbers)
