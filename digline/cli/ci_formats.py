@@ -75,7 +75,8 @@ def _plain(value: Any) -> Any:
 def markdown(comparison: Comparison) -> str:
     """What the terminal shows, for a job's summary or a pull request."""
     view = comparison._view()
-    blocks = [f"## {_escaped(view.title)}", *map(_escaped, view.lines)]
+    items = [f"- {_escaped(line.removeprefix('- '))}" for line in view.lines]
+    blocks = [f"## {_escaped(view.title)}", *(["\n".join(items)] if items else [])]
     for caption, table in view.tables.items():
         if len(table):
             blocks += [f"### {_escaped(caption)}"] if caption else []

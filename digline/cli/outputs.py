@@ -15,7 +15,7 @@ from digline.files import write_atomically
 if TYPE_CHECKING:
     from digline.cli.selection import Selection
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +46,11 @@ class Outputs:
     def _check_targets(self, selection: Selection) -> None:
         inputs = {Path(file.partition("::")[0]).resolve() for file in selection.files}
         targets = [path.resolve() for path in (self.markdown, self.junit) if path]
-        if len(set(targets) - inputs) < len(targets):
-            raise click.UsageError("--markdown and --junit each need a file of their own.")
+        special = any(path.exists() and not path.is_file() for path in targets)
+        if special or len(set(targets) - inputs) < len(targets):
+            raise click.UsageError(
+                "--markdown and --junit each need an ordinary file of their own."
+            )
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:

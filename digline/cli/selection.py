@@ -44,7 +44,7 @@ class Selection:
         """In a client's folder, real ids print only to an interactive terminal."""
         from digline.clients.folder import find_root
 
-        places = (self.folder, *(file.partition("::")[0] for file in self.files))
+        places = [self.folder, *(Path(file.partition("::")[0]) for file in self.files)]
         return interactive() or not (self.client or any(map(find_root, places)))
 
     def compare(self, *, travelling: bool) -> Comparison:

@@ -96,7 +96,7 @@ class SuiteFile(FileModel):
             name: getattr(self, name) for name in self.model_fields_set & {*Rules.model_fields}
         }
         checks: dict[str, CheckRule] = {name: spec.rule() for name, spec in self.checks.items()}
-        return Rules(**given | {"checks": checks})
+        return Rules.model_validate(given | {"checks": checks})
 
 
 def read_client(path: Path) -> ClientFile:
@@ -127,7 +127,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _table(text: str, path: Path) -> dict[str, Any]:
     try:
-        return _without_flags_for_numbers(tomllib.loads(text), path)
+        table = tomllib.loads(text)
+        _refuse_flags_for_numbers(table, path)
+        return table
     except (ValueError, RecursionError) as error:
         problem = error if isinstance(error, tomllib.TOMLDecodeError) else "a value is too large"
         raise DiglineError(
@@ -136,15 +138,14 @@ def _table(text: str, path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _without_flags_for_numbers(value: Any, path: Path) -> Any:
+def _refuse_flags_for_numbers(value: Any, path: Path) -> None:
     """`tolerance = true` would be read as 1, which tolerates everything."""
     inside = value.items() if isinstance(value, dict) else enumerate(value)
     for key, each in inside:
         if isinstance(each, dict | list):
-            _without_flags_for_numbers(each, path)
+            _refuse_flags_for_numbers(each, path)
         elif isinstance(each, bool) and key in ("threshold", "tolerance", "floor", "budget"):
             raise DiglineError(f"{path}: {key!r} is not valid: it should be a number. Correct it.")
-    return value
 
 
 def validated(model: type[Model], table: Any, place: str | Path) -> Model:

@@ -34,7 +34,7 @@ class Policy:
     def __init__(self, file: SuiteFile, links: Iterable[Link]) -> None:
         self.whole = frozenset(file.disclose)
         self.kinds = {kind for word in self.whole for kind in DISCLOSABLE[word]}
-        named = [declared_names(each.rules) for each in (file, *(link.record for link in links))]
+        named = [declared_names(each) for each in (file.rules, *(x.record.rules for x in links))]
         self.declared = {
             "class": spellings(set(file.classes).union(*(each["class"] for each in named))),
             "group": set(file.groups).union(*(each["group"] for each in named)),

@@ -56,7 +56,7 @@ class History(Shown):
     def plot(self, ax: Axes | None = None, *, check: str | None = None) -> Axes:
         """Draw the pass rates of the runs over time, and mark the references and model changes.
 
-        A check with no threshold is drawn by its mean score.
+        To see the mean score of a check that has no threshold, name it as `check`.
         """
         from digline.display.charts.history import plot_history
 

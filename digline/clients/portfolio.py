@@ -136,7 +136,8 @@ def _client_rows(root: Path) -> list[dict[str, Any]]:
     except DiglineError as error:
         return [{"client": root.name, "path": str(root), "problem": str(error)}]
     rows = []
-    for suite in folder.suites or [None]:
+    suites: list[str | None] = [*folder.suites]
+    for suite in suites or [None]:
         row = {"client": folder.config.name, "id": folder.config.id, "path": str(root)}
         try:
             rows.append(row | {"suite": suite} | _standing(Shelf(folder, folder.pick_suite(suite))))

@@ -25,7 +25,7 @@ def suspend(run: Run, case_ids: Iterable[str]) -> Run:
     wanted = pd.Index(list(case_ids), dtype="str")
     if wanted.empty:
         return run
-    absent = pd.DataFrame({"case_id": wanted.difference(run.cases["case_id"], sort=False)})
+    absent = pd.DataFrame({"case_id": wanted[~wanted.isin(run.cases["case_id"])]})
     cases = pd.concat([run.cases, conform(absent, CASES)], ignore_index=True)
     cases["suspended"] |= cases["case_id"].isin(wanted)
     return replace(run, cases=cases)

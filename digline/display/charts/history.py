@@ -29,7 +29,7 @@ def plot_history(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
         if measure == "pass_rate":
             ax.fill_between(mine["at"], mine["low"], mine["high"], color=colour, alpha=0.12, lw=0)
         approved = mine[mine["reference"].notna()]
-        ax.plot(approved["at"], approved[measure], "o", mfc="none", mec=colour, markersize=9)
+        ax.plot(approved["at"], approved[measure], "o", mfc="none", color=colour, markersize=9)
         handles.append(line)
         labels.append(literal(check, width=20))
     handles += ax.plot([], [], "o", mfc="none", mec=GREY, markersize=9)
@@ -47,8 +47,8 @@ def plot_history(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
         text.set_parse_math(False)
     _mark_models(results.drop_duplicates("run"), ax)
     if dated:
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         ax.locator_params(axis="x", integer=True, min_n_ticks=1)
         ax.set_xlabel("Run, in order of time")
@@ -67,8 +67,8 @@ def _mark_models(runs: pd.DataFrame, ax: Axes) -> None:
         ax.axvline(at, color=GREY, linestyle=":", linewidth=1)
         ax.annotate(
             literal(model, width=30, lines=1),
-            (ax.convert_xunits(at), 0.02),
-            xycoords=ax.get_xaxis_transform(),
+            (at, 0.02),
+            xycoords=("data", "axes fraction"),
             xytext=(-2, 0),
             textcoords="offset points",
             rotation=90,
