@@ -21,11 +21,11 @@ from digline.errors import DiglineError
 from digline.files import assets
 from digline.reporting import facts, scales
 from digline.reporting.gaps import gaps
-from digline.reporting.losses import OPENED, Losses, cut, losses
+from digline.reporting.losses import OPENED, Losses, losses
 from digline.reporting.measures import TONES, Measure, measures, most_urgent, worth_telling
 from digline.reporting.promises import promises
 from digline.reporting.setting import Setting, setting_of
-from digline.reporting.summary import in_short, remedies
+from digline.reporting.summary import in_short, is_worse_in_part, remedies
 from digline.reporting.trend import trend
 from digline.reporting.words import Words
 from digline.runs.redaction import redact
@@ -35,7 +35,6 @@ FIRST_PAGE_ROWS = 8
 """Commitments and bars together."""
 MOST_MEASURES = 30
 MOST_LINES = 12
-LONGEST_DIFF = 8000
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,6 +139,7 @@ class Report:
             "cover",
             headline=self._worded.headline(self.words.locale),
             versions=[facts.version(runs[0].header) for runs in self._sides],
+            in_part=is_worse_in_part(self.comparison),
             promises=commitments,
             chart=chart,
             more=sum(all(each is not row for row in chart) for each in self._checks),
@@ -187,13 +187,11 @@ class Report:
 
     def changes(self) -> Section:
         """What was under test, and what changed."""
-        diff = self.comparison.prompt_diff().splitlines()
-        shown = "\n".join(line for line in diff if not line.startswith(("--- ", "+++ ", "@@ ")))
         return self._section(
             "changes",
             rows=facts.tested(self.comparison, self._sides, self.words),
             changes=facts.changes(self.comparison, self.words) if self.compared else [],
-            diff=cut(shown, self.words, LONGEST_DIFF),
+            diff=facts.prompt_diff(self.comparison, self.words),
         )
 
     def record(self) -> Section:

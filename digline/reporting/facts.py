@@ -9,10 +9,13 @@ import pandas as pd
 
 from digline.analysis.comparison import Comparison
 from digline.analysis.comparison.changes import SHORT_DIGEST
+from digline.reporting.losses import cut
 from digline.reporting.words import Words, short
 from digline.runs.header import Approval, Header
 from digline.runs.run import Run
 
+LONGEST_DIFF = 8000
+_DIFF_HEADING = re.compile(r"^(--- .*\tbefore|\+\+\+ .*\tafter|@@ .*)\n", re.MULTILINE)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 Rows = dict[str, list[str]]
@@ -92,6 +95,11 @@ def _change(row: Mapping[Any, str], checks: pd.Index, words: Words) -> str:
         what = field if moved or field == "judge" else "check_rule"
     names = {"name": short(name), "check": words.check(check)}
     return words(f"change.{what}", before=before, after=after, **names)
+
+
+def prompt_diff(comparison: Comparison, words: Words) -> str:
+    """Without the headings that are meant for a program."""
+    return cut(_DIFF_HEADING.sub("", comparison.prompt_diff()), words, LONGEST_DIFF)
 
 
 def record(sides: Sequence[Sequence[Run]], words: Words) -> Rows:

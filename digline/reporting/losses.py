@@ -157,7 +157,8 @@ def _case(rows: list[Row], rules: Rules, sides: tuple[Texts, Texts] | None, word
                     said[name] = told[name] = pair
         before_result, now_result = (_result(row, side, words) for side in ("before", "after"))
         found.append(Loss(words.check(row["check"]), before_result, now_result, said))
-    return Case(words.name(case_id), "" if pd.isna(group) else words.name(group), about, found)
+    unnamed: bool = pd.isna(group) or words.is_code(group)
+    return Case(words.name(case_id), "" if unnamed else words.name(group), about, found)
 
 
 def _result(row: Row, side: str, words: Words) -> str:

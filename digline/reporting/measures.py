@@ -146,7 +146,7 @@ class Measure:
 
     @property
     def coverage(self) -> str:
-        """As in "90 of 100 cases compared"; empty where nothing was left out."""
+        """As in "Compared: 90 of 100 cases"; empty where nothing was left out."""
         cases, left_out = self.of_check["cases"], self.of_check["left_out"]
         count = self.words.share_of(cases, cases + left_out)
         return (
@@ -181,7 +181,7 @@ class Measure:
         if self.is_check and row["graded"]:
             assumed = row["direction_assumed"]
             parts.append(words("method.assumed" if assumed else f"method.{row['direction']}"))
-        return ", ".join(filter(None, (*parts, self.coverage)))
+        return ". ".join(filter(None, (", ".join(parts), self.coverage)))
 
     def counts(self, side: str) -> str:
         """As in "80 of 90"; empty for a figure that is no share."""

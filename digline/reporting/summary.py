@@ -1,6 +1,7 @@
 """The few sentences that a client needs after the answer."""
 
 from digline.analysis.comparison import Comparison, Finding
+from digline.analysis.comparison.telling import overall
 from digline.reporting import facts
 from digline.reporting.losses import Losses
 from digline.reporting.measures import Measure
@@ -11,6 +12,12 @@ MOST_GROUPS = 4
 _SHOWN_ELSEWHERE = frozenset(
     "aggregate breach breach_in_group broke cleared fell groups rate_fell suspended".split()  # noqa: SIM905
 )
+
+
+def is_worse_in_part(comparison: Comparison) -> bool:
+    """A flat "it has got worse" would contradict a chart whose bars have grown."""
+    is_worse = comparison.outcome == "worse" and comparison.commitments["kept"].all()
+    return bool(is_worse) and overall(comparison.checks) == "better"
 
 
 def in_short(
@@ -48,8 +55,10 @@ def _news(comparison: Comparison) -> list[Finding]:
 
 def _where(comparison: Comparison, words: Words) -> str:
     groups = comparison.groups["group"][comparison.groups["beyond_noise"]].unique()
-    if not 0 < len(groups) <= MOST_GROUPS:
+    if not len(groups):
         return ""
+    if len(groups) > MOST_GROUPS or any(map(words.is_code, groups)):
+        return words("findings.where_unnamed", n=len(groups))
     names = [words("quoted", name=words.name(each)) for each in groups]
     return words("findings.where", n=len(names), groups=words.listed(names))
 

@@ -55,8 +55,8 @@ class Words:
         numbered = _NUMBERED.fullmatch(name) if self.redacted else None
         return self(f"numbered.{numbered[1]}", number=numbered[2]) if numbered else short(name)
 
-    def is_code(self, case_id: str) -> bool:
-        return self.redacted and (is_pseudonym(case_id) or bool(_NUMBERED.fullmatch(case_id)))
+    def is_code(self, name: str) -> bool:
+        return self.redacted and (is_pseudonym(name) or bool(_NUMBERED.fullmatch(name)))
 
     def finding(self, finding: Finding) -> Finding:
         """The finding, calling checks, classes and groups as the rest of the report does."""
@@ -111,7 +111,7 @@ class Words:
 
     def month(self, time: datetime) -> str:
         _, month, year = self.day(time).split()
-        return f"{month[:3]} {year}"
+        return f"{month[:3]} \u2019{year[2:]}"
 
 
 def short(name: str) -> str:

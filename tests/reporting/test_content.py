@@ -217,7 +217,8 @@ def test_primes_precision_rose_while_recall_collapsed(page, shared):
     assert "gpt-4-0613, compared with gpt-4-0314" in text_of(made, "cover")
     assert "476 cases stopped passing and 147 began to pass" in text_of(made, "checks")
     older = dl.compare(runs["gpt-3.5-turbo-0301"], runs["gpt-3.5-turbo-0613"])
-    assert "better overall, but 153 cases broke" in text_of(page(older), "cover")
+    cover = text_of(page(older), "cover")
+    assert "Yes, part of it has got worse. It is better overall, but 153 cases broke" in cover
 
 
 def test_pandalm_text_is_in_the_full_report_alone(page, shared):
@@ -267,7 +268,7 @@ def test_what_changed_is_said_in_words(page):
     assert "software changed" not in said
     assert SECRET not in page(comparison)
     assert "da 0,7 a 0,5" in text_of(page(comparison, locale="it"), "changes")
-    assert f"-Be kind. +{SECRET}" in text_of(page(comparison, full=True), "changes")
+    assert f"were added. -Be kind. +{SECRET}" in text_of(page(comparison, full=True), "changes")
 
 
 def test_errors_and_suspensions_are_explained_in_the_full_report(page, new_client):
