@@ -1,9 +1,9 @@
 """The runner against its targets.
 
-    python benchmarks/runner.py concurrency
-    python benchmarks/runner.py instant --peer PATH_OF_THE_PEERS_DIGLINE [--cases 10000]
-    python benchmarks/runner.py confirmation [--trials 1000]
-    python benchmarks/runner.py capture
+    python -m benchmarks.runner concurrency
+    python -m benchmarks.runner instant --peer PATH_OF_THE_PEERS_DIGLINE [--cases 10000]
+    python -m benchmarks.runner confirmation [--trials 1000]
+    python -m benchmarks.runner capture
 
 The peer is PyPI's digline 0.34, in a Python 3.12 environment of its own.
 """
@@ -12,7 +12,6 @@ import argparse
 import asyncio
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,9 +20,10 @@ from multiprocessing import Process, Queue
 from pathlib import Path
 
 import numpy as np
-from simulated import pass_probabilities
 
 import digline as dl
+from benchmarks.simulated import pass_probabilities
+from benchmarks.timing import DIGLINE, measure
 
 PEER_STORES = Path(__file__).parents[2] / "shared" / "bench" / "peer_stores.py"
 
@@ -102,17 +102,6 @@ def concurrency(_):
     server.terminate()
 
 
-def timed(words, folder):
-    """The best of three whole processes: wall and CPU seconds."""
-    times = []
-    for _ in range(3):
-        start, before = time.perf_counter(), sum(os.times()[2:4])
-        environment = os.environ | {"BENCH_WORSE": "0"}
-        subprocess.run(words, cwd=folder, env=environment, check=True, capture_output=True)
-        times.append((time.perf_counter() - start, sum(os.times()[2:4]) - before))
-    return np.min(times, axis=0)
-
-
 def bench_client(folder, cases):
     client = dl.Client.init(folder)
     private = client.private / "suites" / "bench"
@@ -132,17 +121,19 @@ def instant(options):
     """An instant target and five checks, stored, at least 3 times faster than the peer."""
     with tempfile.TemporaryDirectory() as scratch:
         client = bench_client(Path(scratch, "ours"), options.cases)
-        ours = timed([sys.executable, "-m", "digline", "run", "--suite", "bench"], client.path)
+        ours = measure(DIGLINE, "run", "--suite", "bench", cwd=client.path, repeats=options.repeats)
         assert (client.run("bench").verdicts["status"] == "pass").sum() == 5 * options.cases
-        print(f"{options.cases:,} cases x 5 checks: {ours[0]:.2f} s ({ours[1]:.2f} s of CPU)")
+        print(f"{options.cases:,} cases x 5 checks: {ours} ({ours.cpu_seconds:.2f} s of CPU)")
         if options.peer:
             peer, folder = options.peer.absolute(), Path(scratch, "peer")
-            build = [sys.executable, PEER_STORES, peer, folder, str(options.cases)]
-            subprocess.run(build, check=True, capture_output=True)
-            theirs = timed([peer, "run", "--suite", "suite.py"], folder)
-            wall, cpu = theirs / ours
-            print(f"peer: {theirs[0]:.2f} s ({theirs[1]:.2f} s of CPU)")
-            print(f"{wall:.1f} times faster ({cpu:.1f} by CPU), {verdict(wall >= 3)}")
+            measure(sys.executable, PEER_STORES, peer, folder, options.cases)
+            os.environ["BENCH_WORSE"] = "0"
+            theirs = measure(
+                peer, "run", "--suite", "suite.py", cwd=folder, repeats=options.repeats
+            )
+            ratio = theirs.seconds / ours.seconds
+            print(f"peer: {theirs} ({theirs.cpu_seconds:.2f} s of CPU)")
+            print(f"{ratio:.1f} times faster, {verdict(ratio >= 3)}")
 
 
 def capture(_):
@@ -204,6 +195,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--cases", type=int, default=10_000)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--trials", type=int, default=1000)
     options = parser.parse_args()
     parts[options.part](options)

@@ -157,7 +157,7 @@ def _values(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _amount(values: Mapping[str, Any], key: str, place: str) -> float | None:
-    given = values.get(key)
+    given = values.get(key, "")
     if str(given).lower() in ("none", "null", "nan", "na", "n/a", "-", ""):
         return None
     try:

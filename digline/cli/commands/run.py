@@ -70,3 +70,5 @@ def command(
         click.echo(f"\nTo compare it with the reference: digline compare --suite {suite}")
     elif not run.summary()["errors"].any():
         click.echo(f"\nTo accept it as the reference: digline promote --suite {suite} --by NAME")
+        if run.verdicts["sample"].max() == 0:
+            click.echo("With --samples 5 first, the gate could tell a broken case from noise.")
