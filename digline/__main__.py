@@ -1,6 +1,6 @@
 """`python -m digline`."""
 
-from digline.cli import main
+from digline.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -51,6 +51,8 @@ class Metrics(Shown):
     @cached_property
     def confusion(self) -> pd.DataFrame:
         """Cases by label (rows) and prediction (columns). Past 200 classes, the rest are pooled."""
+        from sklearn.metrics import confusion_matrix
+
         classes = self.per_class.index
         if len(classes) > MOST_MATRIX_CLASSES:
             largest = self.per_class["recall_total"].nlargest(MOST_MATRIX_CLASSES).index
@@ -59,9 +61,10 @@ class Metrics(Shown):
         label = encode(self.answers["label"], classes) % size
         predicted = encode(self.answers["predicted"], classes) % size
         predicted[self.answers["predicted"].isna()] = size
-        counts = np.bincount(
-            label * (size + 1) + predicted, self.answers["weight"], size * (size + 1)
-        ).reshape(size, size + 1)
+        counts = np.zeros((size, size + 1))
+        if size:
+            every, weight = np.arange(size + 1), self.answers["weight"]
+            counts = confusion_matrix(label, predicted, labels=every, sample_weight=weight)[:-1]
         matrix = pd.DataFrame(
             counts.round(9),
             index=classes.rename("label"),

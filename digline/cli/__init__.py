@@ -1,5 +1,7 @@
 """The `digline` command: parse, call, print."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -74,3 +76,12 @@ def main(folder: Path | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+def run() -> None:
+    """The entry point. Looking for garbage among freshly imported modules, and again on exit, is a
+    fifth of a small job's time.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    main()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -66,6 +66,11 @@ class Shown:
         return self._view().html()
 
 
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """As `to_dict("records")`, which takes ten times as long on a short, wide table."""
+    return [dict(zip(table.columns.tolist(), row, strict=True)) for row in table.to_numpy(object)]
+
+
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that it cannot steer a terminal or a CI log."""
     if text.isprintable():
@@ -100,7 +105,7 @@ def _text_table(table: pd.DataFrame) -> list[str]:
 
 def _cells(table: pd.DataFrame) -> tuple[list[list[str]], list[str]]:
     shown = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
-    rows = [list(shown.columns), *shown.itertuples(index=False)]
+    rows = [list(shown.columns), *shown.to_numpy(object)]
     hidden = {"rows": len(table) - len(shown), "columns": table.shape[1] - shown.shape[1]}
     return (
         [["" if pd.isna(cell) else str(cell) for cell in row] for row in rows],

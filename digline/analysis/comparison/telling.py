@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from digline.display import numbers
+from digline.display.view import records
 from digline.display.wording import say
 from digline.stats.arrays import SLACK
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def overall(checks: pd.DataFrame) -> str:
     """Which way the checks went, taken together: `better`, `worse`, `mixed` or `level`."""
-    rows = [row for row in checks.to_dict("records") if row["cases"]]
+    rows = [row for row in records(checks) if row["cases"]]
     clear = [row for row in rows if _is_clear(row)]
     telling = [*clear, *(row for row in rows if row["outcome"] == "worse")] if clear else rows
     gains = [_gain(row) for row in telling]
@@ -77,7 +78,7 @@ def headline(c: Comparison, locale: str) -> str:
 
 def sensitivity(checks: pd.DataFrame, locale: str) -> str:
     """Speaks for the least sensitive check."""
-    rows = [row for row in checks.to_dict("records") if row["cases"]]
+    rows = [row for row in records(checks) if row["cases"]]
     rates = [row for row in rows if row["measure"] == "pass_rate"]
     parts = []
     if counts := [row["detectable_cases"] for row in rates if row["detectable_cases"] > 0]:

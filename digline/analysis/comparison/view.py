@@ -9,7 +9,7 @@ from digline.analysis.comparison.findings import Finding, Outcome
 from digline.analysis.comparison.result import Comparison
 from digline.analysis.comparison.telling import aggregate_name
 from digline.display import numbers
-from digline.display.view import MOST_ROWS, Tone, View
+from digline.display.view import MOST_ROWS, Tone, View, records
 
 TONES: Mapping[Outcome, Tone] = {"not_worse": "good", "worse": "bad", "inconclusive": "unsure"}
 MOST_DIFF_LINES = 60
@@ -38,9 +38,9 @@ def view(c: Comparison) -> View:
             *(f"To settle it: {remedy}" for remedy in remedies),
         ],
         tables={
-            "Commitments": pd.DataFrame(map(_commitment, c.commitments.to_dict("records"))),
-            "Checks": pd.DataFrame(map(_check, c.checks.reset_index().to_dict("records"))),
-            "Against the labels": pd.DataFrame(map(_aggregate, c.aggregates.to_dict("records"))),
+            "Commitments": pd.DataFrame(map(_commitment, records(c.commitments))),
+            "Checks": pd.DataFrame(map(_check, records(c.checks.reset_index()))),
+            "Against the labels": pd.DataFrame(map(_aggregate, records(c.aggregates))),
             "Groups where the loss sits": _groups(c),
             "Cases that block": _blocking(c.cases[c.cases["blocks"]]),
             "Cost and latency, per call": _spending(c.spending),
