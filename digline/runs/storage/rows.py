@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from digline.runs.assembly import LARGEST_NUMBER
+from digline.runs.assembly import LARGEST_NUMBER, repeated_verdicts
 from digline.runs.pseudonyms import Namer, pattern
 from digline.runs.rules import Rules
 from digline.runs.storage.envelope import damaged
@@ -190,18 +190,10 @@ def read(content: bytes, checks: list[str], rules: Rules, path: Path) -> Rows:
         verdicts["threshold"] = _declared_thresholds(verdicts["check"].codes, checks, rules)
     unjudged = verdicts["status"].codes == ERROR
     reader.refuse(unjudged != np.isnan(verdicts["score"]), "score", "it contradicts the status")
-    reader.refuse(_repeated(verdicts, len(checks)), "case_id", "a verdict is listed twice")
+    cell = verdicts["case_id"].codes.astype(np.int64) * len(checks) + verdicts["check"].codes
+    samples = (verdicts[name] for name in ("sample", "judge_sample") if name in verdicts)
+    reader.refuse(repeated_verdicts(cell, *samples)[0], "case_id", "a verdict is listed twice")
     return Rows(cases, verdicts)
-
-
-def _repeated(verdicts: Table, checks: int) -> Any:
-    key = verdicts["case_id"].codes.astype(np.int64) * checks + verdicts["check"].codes
-    for name in ("sample", "judge_sample"):
-        if name in verdicts:
-            codes, distinct = pd.factorize(verdicts[name])
-            key = key * len(distinct) + codes
-    ordered = np.sort(key)
-    return pd.Series(key).duplicated() if (ordered[1:] == ordered[:-1]).any() else np.False_
 
 
 class _Reader:
