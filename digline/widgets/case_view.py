@@ -1,9 +1,10 @@
 """One case in full: what went in, both outputs, every sample and the judge's reasons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -82,7 +83,11 @@ def one_case(run: Run, case_id: str) -> Run:
     """The run with only this case in its tables."""
 
     def rows(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[frame["case_id"] == case_id].reset_index(drop=True)
+        # Slices are free, where a mask or `take` would copy a large payload's text.
+        at = np.flatnonzero(frame["case_id"] == case_id)
+        stretches = np.split(at, np.flatnonzero(np.diff(at) > 1) + 1)
+        slices = [frame.iloc[each[0] : each[-1] + 1] for each in stretches if len(each)]
+        return pd.concat(slices or [frame.iloc[:0]], ignore_index=True)
 
     return replace(
         run,
@@ -122,7 +127,7 @@ def _field(name: str, sides: Sequence[_Side]) -> Markup:
     )
 
 
-def case_view(case_id: str, check: str, runs: dict[str, Sequence[Run]]) -> Markup:
+def case_view(case_id: str, check: str, runs: Mapping[str, Sequence[Run]]) -> Markup:
     """The case under one check, in one run or on two named sides.
 
     The texts on show are those of a sample with the side's commonest status.

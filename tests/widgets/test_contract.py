@@ -62,10 +62,11 @@ def test_save_promote_and_export(client_named):
     assert client.references() == [1, 2, 3, 4]
     header = client.reference()[0].header
     assert header.rules.commitments == tuple(each.terms for each in contract.value)
+    floor = contract.value[1].floor
     for folder in (client.private / "acceptance-1", client.private / "acceptance-2"):
         assert header.approval.digest in (folder / "clause.txt").read_text("utf-8")
         assert "Demo approver" in (folder / "report.html").read_text("utf-8")
-        assert len(pd.read_excel(folder / "recall.xlsx", engine="calamine")) > 1
+        assert pd.read_excel(folder / "recall.xlsx", engine="openpyxl")["floor"].max() == floor
 
     contract.risk.value = 0.2
     steps.export.click()

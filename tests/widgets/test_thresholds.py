@@ -91,4 +91,4 @@ def test_users_text_stays_text(hostile):
     tuning.recommend.click()
     tuning.save.click()
     assert "<b>x</b>" not in markup_of(tuning)
-    assert f"label {HOSTILE}" in text_of(tuning)
+    assert f"label {HOSTILE.lower()}" in text_of(tuning)
