@@ -1,4 +1,4 @@
-"""Do floors, quoted thresholds and intervals hold? Run `python benchmarks/contract.py [PART...]`.
+"""Do floors, quoted thresholds and intervals hold? Run `python -m benchmarks.contract [PART...]`.
 
 The parts are new, same, sweep, coverage and speed. Everything is seeded. The real data is read
 from ../shared/data. The exit code is 1 where a target is missed.

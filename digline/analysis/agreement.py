@@ -175,7 +175,13 @@ def _as_predictions(run: Run, check: str, positive: object) -> tuple[Run, str | 
     notes: list[str] = []
     if verdicts["predicted"].notna().any():
         # The score of such a check says whether it was right, not which class it chose.
-        named = {*classes, *verdicts["predicted"].dropna().unique()}
+        said = set(verdicts["predicted"].dropna().unique())
+        named = said.union(classes)
+        if len(said) > 1 and said.isdisjoint(classes):
+            raise DiglineError(
+                f"The labels and the predictions of {check!r} have no class in common. Write the "
+                "labels as run.verdicts['predicted'] spells them."
+            )
         passing = obvious_class(run, classes) if positive is None else pick_class(named, positive)
     else:
         if (verdicts["status"] == "scored").any():

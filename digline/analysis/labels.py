@@ -50,6 +50,8 @@ def join_labels(run: Run, source: StrPath | pd.DataFrame | None) -> Labelling:
         )
     unmatched = votes.loc[case < 0, ["row", "case_id"]].drop_duplicates(ignore_index=True)
     votes = votes.assign(case_id=decode(case, run.cases["case_id"]))[case >= 0]
+    predicted = run.verdicts["predicted"].dropna().unique().tolist()
+    votes["label"] = respelt(votes["label"], lambda label: _as_predicted(predicted, label))
     votes = votes.drop_duplicates(["case_id", "labeller", "label"])
     _refuse_conflicts(votes, name)
 
@@ -87,10 +89,12 @@ def passing_class(run: Run, check: str, positive: object) -> tuple[str | None, l
     classes = run.cases["label"].dropna().unique().tolist()
     if not classes:
         return None, []
-    if positive is not None:
-        return pick_class(classes, positive), []
-    if obvious := obvious_class(run, classes):
-        return obvious, []
+    named = obvious_class(run, classes) if positive is None else pick_class(classes, positive)
+    if named:
+        others = (
+            f"There are {len(classes):,} labels: all but {named} count as ones that should fail."
+        )
+        return named, [others] if len(classes) > 2 else []
     if len(classes) != 2:
         return None, ["To use the labels, name the one that should pass with `positive`."]
     verdicts = run.counted(check)
@@ -130,6 +134,14 @@ def _read_votes(source: StrPath | pd.DataFrame, name: str) -> pd.DataFrame:
         row = votes["row"][nameless].iloc[0]
         raise DiglineError(f"{name}, row {row}: {person} is empty. Say who gave the label.")
     return votes.assign(labeller=commonest_spellings(votes["labeller"]))
+
+
+def _as_predicted(classes: list[str], label: str) -> str:
+    """People write "sì" or "true" where a judge says "yes"."""
+    try:
+        return pick_class(classes, label)
+    except DiglineError:
+        return label
 
 
 def _holds_votes(column: str) -> bool:

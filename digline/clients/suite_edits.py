@@ -52,7 +52,9 @@ def save_commitments(
     wanted = {_subject(terms): terms for terms in (_terms(client, suite, each) for each in given)}
     with _edited(client, suite) as document:
         there = [_subject(each) for each in client.suite_file(suite).commitments]
-        tables = document.setdefault("commitments", tomlkit.aot())
+        if wanted and "commitments" not in document:
+            document.add(tomlkit.nl()).add("commitments", tomlkit.aot())
+        tables = document.get("commitments", [])
         for subject, table in zip(there, tables, strict=True):
             if subject in wanted:
                 _fill(table, wanted[subject])

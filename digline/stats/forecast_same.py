@@ -29,8 +29,8 @@ class SameCases:
 
     Student's prediction from whole passes sees cases that move together, but few passes can agree
     by luck. The one from each cluster's own variation is steady, but blind to that. A count of
-    slips covers rare and lopsided noise, and repeats that showed none at all. The last is the
-    share of the passes seen that would themselves have breached the floor.
+    slips covers rare and lopsided noise, and repeats that showed none at all. The last is
+    for floors that a pass has been below: the next pass is as likely to take any rank among them.
     """
 
     share: float
@@ -106,7 +106,7 @@ class SameCases:
         chances = [each.below(distance) for each in self.spreads]
         if self.slip_size:
             breaches = np.greater.outer(self.falls, distance + SLACK).sum(axis=0)
-            chances.append(breaches / (len(self.falls) + 1))
+            chances.append((breaches + (breaches > 0)) / (len(self.falls) + 1))
             # A Poisson count whose mean is known through Jeffreys' prior is negative binomial.
             allowed = np.floor(distance / self.slip_size + self.slips / self.passes + SLACK)
             more = special.betainc(

@@ -97,6 +97,16 @@ def test_bad_labels_are_refused(labels, message):
         dl.agreement(RUN, labels=labels)
 
 
+def test_labels_are_read_in_the_judges_classes():
+    run = dl.load(JUDGED.assign(predicted=np.where(JUDGED["score"] > 0.5, "yes", "no")))
+    italian = LABELS.replace({"pass": "Sì", "fail": "no"})
+    assert dl.agreement(run, labels=italian).kappa == dl.agreement(RUN, labels=LABELS).kappa
+    with pytest.raises(dl.DiglineError, match="no class in common"):
+        dl.agreement(run, labels=LABELS)
+    mistyped = LABELS.assign(label=LABELS["label"].mask(LABELS.index == 0, "pas"))
+    assert "There are 3 labels" in repr(dl.agreement(RUN, labels=mistyped, positive="pass"))
+
+
 def lenient(known):
     rng = np.random.default_rng(0)
     actual = rng.random(5000) < 0.7
