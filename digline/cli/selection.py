@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
@@ -56,8 +57,10 @@ class Selection:
             )
         from digline.analysis.comparison import compare
         from digline.readers.loading import load
+        from digline.readers.quoting import for_a_log
 
-        before, after = (load(file, columns=self.columns) for file in self.files)
+        with nullcontext() if self.may_show_names else for_a_log(self.columns):
+            before, after = (load(file, columns=self.columns) for file in self.files)
         if bool(before.header.digest) != bool(after.header.digest):
             raise DiglineError(
                 "One file is a stored run, whose cases have pseudonyms, and the other is not. "

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from digline.errors import DiglineError
 from digline.readers.documents import as_text
 from digline.readers.names import folded, respelt
+from digline.readers.quoting import shown
 
 
 def _words(**meanings: str) -> dict[str, str]:
@@ -89,7 +90,7 @@ def refuse(cells: pd.Series, wrong: "pd.Series | np.ndarray", problem: str) -> N
     """Name the first of the `wrong` cells, if there is one. The index holds the row numbers."""
     if wrong.any():
         row = cells.index[int(np.argmax(wrong))]
-        raise BadCell(f"row {row}, column {cells.name!r}: {problem}")
+        raise BadCell(f"row {row}, column {shown(str(cells.name))!r}: {problem}")
 
 
 def uses_decimal(cells: pd.Series, mark: str) -> bool:

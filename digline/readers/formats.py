@@ -19,6 +19,7 @@ from digline.readers.faults import MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
+from digline.readers.quoting import listed, shown
 from digline.readers.text import opened, read_bytes, shown
 from digline.readers.tools import (
     deepeval,
@@ -109,8 +110,8 @@ def _from_sheets(sheets: dict[str, Table], source: str, columns: Columns, kind: 
     name, *others = [name for name in found if len(sheets[name].cells)] or list(found)[:1]
     if others:
         raise DiglineError(
-            f"{source} has results on several sheets: {', '.join(map(repr, [name, *others]))}. "
-            f'Say which, as in "{source}::{name}".'
+            f"{source} has results on several sheets: {listed([name, *others])}. "
+            f'Say which, as in "{source}::{shown(name)}".'
         )
     return read_plain(sheets[name], found[name], kind)
 

@@ -11,6 +11,7 @@ from digline.readers.contents import Contents, Loaded
 from digline.readers.faults import NoResults
 from digline.readers.formats import read_file, read_object
 from digline.readers.layout import Columns
+from digline.readers.quoting import listed, shown
 from digline.runs.run import Run
 
 _Builders = dict[str, Callable[[], Run]]
@@ -44,7 +45,7 @@ def load(source: object, *, columns: Columns | None = None) -> Run:
     """
     runs, _ = _find(source, columns or {})
     if len(runs) > 1:
-        first = next(iter(runs))
+        first = shown(next(iter(runs)))
         if isinstance(source, str | os.PathLike):
             path = _split(source)[0]
             what, remedy = path.name or path, f'Pick one, as in "{path}::{first}"'
@@ -145,4 +146,4 @@ def _in_folder(folder: Path, columns: Columns) -> tuple[_Builders, list[Contents
 
 def _listed(runs: _Builders) -> str:
     more = len(runs) - _MOST_LISTED
-    return ", ".join(map(repr, list(runs)[:_MOST_LISTED])) + f" and {more:,} more" * (more > 0)
+    return listed(list(runs)[:_MOST_LISTED]) + f" and {more:,} more" * (more > 0)

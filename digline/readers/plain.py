@@ -18,6 +18,7 @@ from digline.readers.names import (
     content_id,
     respelt,
 )
+from digline.readers.quoting import shown
 from digline.readers.table_payload import table_payload
 from digline.runs.assembly import assemble
 from digline.runs.header import Header
@@ -46,7 +47,7 @@ def read_plain(table: Table, layout: Layout, kind: str) -> Contents:
     return Contents(
         kind,
         {name: partial(reader.build, rows, positions) for name, positions in runs.items()},
-        [f"{names[at]} as {role}" for role, at in meanings if column_key(names[at]) != role],
+        [f"{shown(names[at])} as {role}" for role, at in meanings if column_key(names[at]) != role],
         [names[at] or field for at, (field, _) in sorted(layout.payload.items())],
     )
 

@@ -165,3 +165,21 @@ def test_suite_toml_as_windows_saves_it(client, encoding):
     configure(client, "")
     client.suite_path("s").write_bytes('title = "Qualità"\r\npositive = 1\r\n'.encode(encoding))
     assert (client.suite_file("s").title, client.suite_file("s").rules.positive) == ("Qualità", "1")
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("id,SECRET\na,5\n", "1 whose names only a terminal shows"),
+        ("id,score (SECRET)\na,x\n", "row 2, column 'score'"),
+        ("id,score (SECRET),score (SECRET 2)\na,1,1\n", "ambiguous"),
+        ("run,id (SECRET),score\nSECRET,a,1\nSECRET 2,a,1\n", "runs: 2"),
+    ],
+)
+def test_a_log_holds_no_name_of_a_column_or_run(client, tmp_path, text, told):
+    file = tmp_path / "results.csv"
+    file.write_text(text, "utf-8")
+    log = digline(client, "import", file, "--suite", "s").output
+    log += digline(client, "compare", file, file).output
+    assert told in log.lower() and "secret" not in log.lower()
+    assert "SECRET" in digline(tmp_path, "compare", file, file).output

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,11 +52,13 @@ def command(*, file: str, suite: str, columns: Any, folder: Path, **about: Any) 
     from digline.clients.folder import Folder
     from digline.display.view import printable
     from digline.readers.loading import load_all
+    from digline.readers.quoting import for_a_log
 
     client = Client(folder)
     client.suite_file(suite)
     Folder(folder).need_key("store a run")
-    loaded = load_all(file, columns=columns)
+    with nullcontext() if interactive() else for_a_log(columns):
+        loaded = load_all(file, columns=columns)
     runs = [replace(run, header=_described(run.header, **about)) for run in loaded.values()]
     stored = client.add_all(runs, suite)
 

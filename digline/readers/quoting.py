@@ -1,0 +1,37 @@
+"""Names of columns, sheets and runs in messages. They come from the data: no log may hold them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from digline.readers.vocabulary import bare_key, meaning_of, metric_of
+
+HIDDEN = "…"
+_TYPED: ContextVar[set[str] | None] = ContextVar("typed", default=None)
+
+
+@contextmanager
+def for_a_log(columns: Mapping[str, Sequence[str]] | None) -> Iterator[None]:
+    """While reading inside this, messages name only our own words and the user's `columns`."""
+    token = _TYPED.set({name for names in (columns or {}).values() for name in names})
+    try:
+        yield
+    finally:
+        _TYPED.reset(token)
+
+
+def shown(name: str) -> str:
+    """As much of a name as a message may hold."""
+    typed = _TYPED.get()
+    if typed is None or name in typed:
+        return name
+    key = bare_key(name)
+    return key if meaning_of(key) or metric_of(key) else HIDDEN
+
+
+def listed(names: Sequence[str]) -> str:
+    """The names for a message, or else where to see them."""
+    quoted = [shown(name) for name in names]
+    hidden = quoted.count(HIDDEN)
+    known = [repr(name) for name in quoted if name != HIDDEN]
+    return ", ".join(known + [f"{hidden:,} whose names only a terminal shows"] * bool(hidden))
