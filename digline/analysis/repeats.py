@@ -1,6 +1,6 @@
 """Several runs of one system, read as one run with more samples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from digline.stats.arrays import Ints
 
 def listed(runs: Run | Sequence[Run]) -> tuple[Run, ...]:
     """A run, or the runs of a reference, as a tuple."""
-    found = tuple(runs) if isinstance(runs, list | tuple) else (runs,)
+    found = tuple(runs) if isinstance(runs, Iterable) else (runs,)
     if not found or not all(isinstance(run, Run) for run in found):
         raise DiglineError("`run` must be a run or a list of runs. Read a file with digline.load.")
     # Files of other tools name their client, and have no identity.

@@ -12,7 +12,7 @@ from digline.analysis.tally import BY_CLASS, as_metric, per_case, tally
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
-from digline.runs.tables import encode
+from digline.runs.tables import encode, frame_of
 from digline.stats.arrays import SLACK, divide
 
 COLUMNS = {
@@ -39,7 +39,7 @@ def standing(
         now = run if isinstance(run, Run) else merged(run)
         before = merged(reference) if reference else None
         rows = [_row(now, terms, before) for terms in wanted]
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    return frame_of(rows, COLUMNS)
 
 
 def _row(run: Run, written: Commitment, reference: Run | None) -> dict[str, object]:

@@ -17,8 +17,10 @@ def plot_distribution(
 ) -> Axes:
     """Draw a histogram for each of three columns of cases, which are indexed by score."""
     ax = axes(ax)
-    scores = weights.index.to_numpy()
-    edges = np.histogram_bin_edges(scores, BINS)
+    scores = weights.index.to_numpy(dtype=float)
+    scores = np.where(np.isclose(scores, scores[0], atol=0), scores[0], scores)  # mere rounding
+    reach = 0 if np.ptp(scores) else max(0.5, abs(scores[0]) / 2)
+    edges = np.linspace(scores.min() - reach, scores.max() + reach, BINS + 1)
     gap = np.abs(np.diff(scores)).min() if len(scores) > 1 else 0
     if gap * BINS > np.ptp(scores) > 0:  # a rating scale: one bar for each rating
         edges = np.arange(scores.min() - gap / 2, scores.max() + gap, gap)
