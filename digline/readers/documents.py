@@ -1,8 +1,10 @@
 """JSON and JSON Lines, within the limits."""
 
+import gc
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,18 @@ def parse_json(raw: bytes, source: str, *, line: int | None = None) -> Any:
     )
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching it for them again and again doubles the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
 def is_json(raw: bytes) -> bool:
     """Whether a text starts as JSON or JSON Lines do."""
     return bool(_JSON_START.match(raw))
@@ -63,7 +77,9 @@ def is_json(raw: bytes) -> bool:
 
 def is_json_lines(raw: bytes) -> bool:
     """Whether a text has a whole object on its first line, and another after it."""
-    return bool(_OBJECT_THEN_MORE.match(raw))
+    # The pattern is slow to refuse a large document that is all on one line.
+    several_lines = any(raw.find(end, 0, -1) >= 0 for end in (b"\n", b"\r"))
+    return several_lines and bool(_OBJECT_THEN_MORE.match(raw))
 
 
 def first_line(raw: bytes) -> bytes:

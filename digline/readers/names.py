@@ -18,6 +18,7 @@ _SPELT = {"na": "NA", "n/a": "N/A", "nan": "NaN", "none": "None", "si": "sì", "
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
 _CONTENT_ID = re.compile(r"(?s).* (#[0-9a-f]{12}(?: \(\d+\))?)")
 _EXCERPT = 48
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
 
 
 def folded(text: str) -> str:
@@ -75,7 +76,7 @@ def commonest_spellings(cells: pd.Series) -> pd.Series:
 
 def digest(value: Any) -> str:
     """The SHA-256, in hex, of a JSON value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()
 
 
 def content_id(shown: Any, *rest: Any) -> str:

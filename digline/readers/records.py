@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from digline.readers.cells import text_column
 from digline.readers.documents import as_text, json_lines
 from digline.readers.faults import (
     LARGEST_FILE,
@@ -108,11 +109,11 @@ def _from_records(records: Mapping[int, dict[str, Any]], source: str) -> Table:
 
 
 def _column(values: list[Any]) -> pd.Series:
-    exact = all(
-        value is None
-        or type(value) is float
-        or (type(value) is int and abs(value) < _LARGEST_EXACT)
-        for value in values
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {str}:
+        return text_column(values)
+    exact = kinds <= {int, float} and all(
+        abs(value) < _LARGEST_EXACT for value in values if type(value) is int
     )
     return pd.Series(values, dtype="float64" if exact else object)
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.readers.cells import text_column
-from digline.readers.documents import as_text
+from digline.readers.documents import as_text, collector_paused
 from digline.readers.names import digest
 from digline.readers.tools.trials import OVERALL, Trial, Verdict, case_ids, name_of
 from digline.runs.assembly import assemble
@@ -118,6 +119,8 @@ def _judges(placed: _Placed) -> Rules:
     return Rules(checks=rules)
 
 
+@progress("Reading the texts")
+@collector_paused()
 def _payload(placed: _Placed) -> pd.DataFrame:
     pieces = [piece for piece in _pieces(placed) if piece[-1] is not None and piece[-1] != ""]
     case, check, sample, field, text = map(list, zip(*pieces, strict=True)) if pieces else [[]] * 5

@@ -159,5 +159,5 @@ def _is_outage(assertion: Row, result: Row) -> bool:
     if assertion.get("type") == _SET:
         parts = result.get("componentResults") or ()
         return any(_is_outage(part.get("assertion") or {}, part) for part in parts)
-    by_model = _BY_MODEL.match(assertion.get("type", ""))
-    return bool(by_model and not result["pass"] and _OUTAGE.match(result.get("reason") or ""))
+    by_model = not result["pass"] and _BY_MODEL.match(assertion.get("type", ""))
+    return bool(by_model and _OUTAGE.match(result.get("reason") or ""))

@@ -93,11 +93,11 @@ def case_ids(trials: Sequence[Trial]) -> list[str]:
 
 def numbered(names: Iterable[str], pattern: str = "{} {}") -> list[str]:
     """The names, with a number after the second and later uses of one."""
-    uses: Counter[str] = Counter()
+    uses: dict[str, int] = {}
     unique = []
     for name in names:
-        uses[name] += 1
-        unique.append(name if uses[name] == 1 else pattern.format(name, uses[name]))
+        uses[name] = use = uses.get(name, 0) + 1
+        unique.append(name if use == 1 else pattern.format(name, use))
     return unique
 
 
