@@ -4,17 +4,12 @@ import shutil
 
 import nbformat
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import digline as dl
 from digline.demo.clients import scratch_client
 from tests.widgets.jupyter import PATIENCE, command, jupyterlab, run_all, template
 from tests.widgets.reading import HOSTILE
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on the PATH")
 
 
 @pytest.fixture(scope="module")
@@ -25,12 +20,12 @@ def client(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def lab(client):
+def lab(browser, client):
     expect.set_options(timeout=PATIENCE * 1000)
-    with jupyterlab(client.path.parent, "-C", client.path) as server, sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
-        yield browser.new_page(viewport={"width": 1300, "height": 1600}), server
-        browser.close()
+    with jupyterlab(client.path.parent, "-C", client.path) as server:
+        page = browser.new_page(viewport={"width": 1300, "height": 1600})
+        yield page, server
+        page.close()
 
 
 def control(page, label):
