@@ -17,6 +17,7 @@ from digline.analysis.labels import Labelling, join_labels, obvious_class, passi
 from digline.analysis.metrics import Metrics, metrics
 from digline.analysis.repeats import listed, merged
 from digline.display import numbers
+from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -110,6 +111,7 @@ class Agreement(Shown):
         return agreement_tables.view(self, self._disagreements)
 
 
+@progress("Measuring agreement")
 def agreement(
     run: Run | Sequence[Run],
     check: str | None = None,

@@ -18,6 +18,7 @@ from digline.analysis.commitment_table import aggregates
 from digline.analysis.repeats import listed
 from digline.analysis.tally import as_share
 from digline.display import numbers
+from digline.display.progress import progress
 from digline.display.spreadsheets import write_table
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
@@ -191,6 +192,7 @@ class Proposal(Shown):
         return np.minimum(1.0, each * self._chances)
 
 
+@progress("Finding the floor")
 def commitment(
     run: Run | Sequence[Run],
     metric: Metric,

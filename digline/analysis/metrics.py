@@ -13,6 +13,7 @@ import pandas as pd
 from digline.analysis.confusion import pick_class, predictions
 from digline.display import numbers
 from digline.display.left_out import left_out_in_words
+from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.runs.run import Run
@@ -118,6 +119,7 @@ class Metrics(Shown):
         return f"the {numbers.share_of(defined, len(self.per_class))} classes where it is defined"
 
 
+@progress("Measuring")
 def metrics(
     run: Run, *, positive: object = None, check: str | None = None, group: str | None = None
 ) -> Metrics:

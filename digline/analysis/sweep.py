@@ -17,6 +17,7 @@ from digline.analysis.sweep_choice import Choice, choose
 from digline.analysis.sweep_table import Scores
 from digline.display import numbers
 from digline.display.left_out import left_out_in_words
+from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -123,6 +124,7 @@ class Sweep(Shown):
         cases = self.run.cases[["case_id", "label", "group"]].iloc[moved].reset_index(drop=True)
         return cases.assign(**{k: divide(v[moved], samples[moved]) for k, v in shares.items()})
 
+    @progress("Choosing a threshold")
     def recommend(
         self,
         *,
@@ -237,6 +239,7 @@ class Sweep(Shown):
         )
 
 
+@progress("Trying thresholds")
 def sweep(
     run: Run | Sequence[Run],
     check: str | None = None,

@@ -13,6 +13,7 @@ from digline.clients import catalogue, creation, disclosure, drift, intake
 from digline.clients.config import ClientFile, SuiteFile
 from digline.clients.folder import SUITE_FILE, Folder
 from digline.clients.shelf import Shelf
+from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -110,6 +111,7 @@ class Client(Shown):
 
         return run_table(self._folder, self.pick_suite(suite))
 
+    @progress("Opening the run")
     def run(
         self, suite: str | None = None, id: RunName | None = None, *, travelling: bool = False
     ) -> Run:
@@ -122,6 +124,7 @@ class Client(Shown):
         folder = self._folder
         return folder.reference_numbers(folder.pick_suite(None) if suite is None else suite)
 
+    @progress("Opening the reference")
     def reference(
         self,
         suite: str | None = None,
@@ -195,6 +198,7 @@ class Client(Shown):
         suite = self.pick_suite(suite)
         return self.reference(suite, promotion.promote(self._folder, suite, request))
 
+    @progress("Comparing")
     def compare(
         self,
         suite: str | None = None,

@@ -10,6 +10,7 @@ from digline.clients.copies import HandoverRecord, file_digest
 from digline.clients.folder import CLIENT_FILE, COPY_FILE, SIGNERS_FILE, SUITE_FILE, Folder
 from digline.clients.shelf import Shelf
 from digline.clients.verification import Audit
+from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import write_atomically
@@ -47,6 +48,7 @@ class Handover(Shown):
         )
 
 
+@progress("Handing over")
 def handover(folder: Folder, dest: Path) -> Handover:
     key = folder.need_key("make a handover")
     root = dest.resolve()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from digline.clients import catalogue, creation, disclosure, provenance
 from digline.clients.folder import Folder, run_number
 from digline.clients.shelf import Shelf
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import write_atomically
 from digline.runs.header import Header
@@ -80,6 +81,7 @@ def _with_commit(folder: Folder, header: Header, key: Key) -> Header:
     return replace(header, commit=here.commit, dirty=dirty, code=code)
 
 
+@progress("Storing")
 def store(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
     key = folder.need_key("store a run")
     for run in runs:

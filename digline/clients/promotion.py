@@ -14,6 +14,7 @@ from digline.clients.drift import lost_checks
 from digline.clients.folder import SIGNERS_FILE, SUITE_FILE, Folder
 from digline.clients.shelf import Shelf, suspend
 from digline.display import numbers
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import write_atomically
 from digline.runs.pseudonyms import Key, Namer, is_pseudonym
@@ -126,6 +127,7 @@ def _check_rules_apply(shelf: Shelf, run: Run) -> None:
             )
 
 
+@progress("Checking the run")
 def _approval(
     shelf: Shelf, stored: Sequence[Stored], request: Request, namer: Namer
 ) -> ApprovalRecord:

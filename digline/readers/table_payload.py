@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from digline.display.progress import progress
 from digline.readers.cells import texts
 from digline.runs.tables import PAYLOAD, conform, no_payload
 
 
+@progress("Reading the texts")
 def table_payload(
     keys: pd.DataFrame, private: pd.DataFrame, fields: Sequence[tuple[str, str | None]]
 ) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import StrPath, assets, write_atomically
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 NOTEBOOK = "7-client-report.ipynb"
 
 
+@progress("Writing the report")
 def report(
     comparison: Comparison | Run | Sequence[Run],
     path: StrPath,

@@ -59,7 +59,7 @@ def test_a_step_can_show_at_once(screen):
 
 def test_a_step_left_open_ends_with_the_one_around_it(screen):
     stream, forgotten = screen(delay=60), progress("Reading")
-    with pytest.raises(KeyError), progress("Loading"):  # noqa: PT012
+    with pytest.raises(KeyError), progress("Loading"):
         forgotten.__enter__()
         raise KeyError
     assert "digline-progress" not in [thread.name for thread in threading.enumerate()]

@@ -23,6 +23,7 @@ from digline.analysis.comparison.spending import spending
 from digline.analysis.comparison.testing import Tested, joint_test
 from digline.analysis.repeats import listed
 from digline.analysis.standing import standing
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.runs.rules import LEAST_ALPHA, MOST_ALPHA, Rules
 from digline.runs.run import Run
@@ -39,6 +40,7 @@ _AGGREGATES = {
 }
 
 
+@progress("Comparing")
 def compare(
     reference: Run | Sequence[Run],
     candidate: Run,

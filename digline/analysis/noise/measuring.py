@@ -14,6 +14,7 @@ from digline.analysis.noise.result import Noise
 from digline.analysis.noise.tolerances import Figure, case_tolerance
 from digline.analysis.repeats import listed
 from digline.analysis.samples import Rows, Samples
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.runs.tables import decode
@@ -21,6 +22,7 @@ from digline.stats.arrays import Floats, divide
 from digline.stats.spread import Spread
 
 
+@progress("Measuring noise")
 def noise(*runs: Run | Sequence[Run], positive: object = None, samples: int | None = None) -> Noise:
     """Measure how much an unchanged system varies, and recommend tolerances.
 

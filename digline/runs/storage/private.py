@@ -98,6 +98,7 @@ def _edited(path: Path) -> Exception:
     return damaged(path, "its payload was edited or cut short, so its digest does not match")
 
 
+@progress("Reading the texts")
 def read_payload(path: Path, key: Key | None) -> "pd.DataFrame":
     import pyarrow as pa
     import pyarrow.json
