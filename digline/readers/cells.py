@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from digline.errors import DiglineError
 from digline.readers.documents import as_text
 from digline.readers.names import folded, respelt
-from digline.readers.quoting import shown
+from digline.readers.quoting import discreet
 
 
 def _words(**meanings: str) -> dict[str, str]:
@@ -90,7 +90,7 @@ def refuse(cells: pd.Series, wrong: "pd.Series | np.ndarray", problem: str) -> N
     """Name the first of the `wrong` cells, if there is one. The index holds the row numbers."""
     if wrong.any():
         row = cells.index[int(np.argmax(wrong))]
-        raise BadCell(f"row {row}, column {shown(str(cells.name))!r}: {problem}")
+        raise BadCell(f"row {row}, column {discreet(str(cells.name))!r}: {problem}")
 
 
 def uses_decimal(cells: pd.Series, mark: str) -> bool:
@@ -179,7 +179,9 @@ def _number(cell: str, mark: str | None, units: Mapping[str, float]) -> float | 
         return float(meaning in ("pass", "true"))
     if word.lstrip("+-") in ("inf", "infinity"):
         return float(word)
-    not_a_number = "not a number. Write a number, pass or fail, or leave it empty."
+    not_a_number = (
+        "not a number. Write a number (or, for a score, pass or fail), or leave it empty."
+    )
     parts = _NUMBER.split(word[:64])
     unit = (parts[0] + parts[-1]).strip()
     if len(parts) != 3 or len(word) > 64 or (unit and unit not in units):

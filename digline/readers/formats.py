@@ -19,7 +19,7 @@ from digline.readers.faults import MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
-from digline.readers.quoting import listed, shown
+from digline.readers.quoting import discreet, listed
 from digline.readers.text import opened, read_bytes, shown
 from digline.readers.tools import (
     deepeval,
@@ -111,7 +111,7 @@ def _from_sheets(sheets: dict[str, Table], source: str, columns: Columns, kind: 
     if others:
         raise DiglineError(
             f"{source} has results on several sheets: {listed([name, *others])}. "
-            f'Say which, as in "{source}::{shown(name)}".'
+            f'Say which, as in "{source}::{discreet(name)}".'
         )
     return read_plain(sheets[name], found[name], kind)
 

@@ -110,8 +110,10 @@ def _is_total(cells: pd.DataFrame) -> bool:
             has_text += [pd.notna(cell)] if above.notna().all() else []
         elif pd.notna(value):
             values = numbers(above, lenient=True)
-            sums_up.append(np.isclose([values.sum(), values.mean()], value, 0.01, 0.005).any())
-            like_the_rest.append((values == value).any())
+            # Under a title, a value that is only the mean of its equals may be a case's verdict.
+            figures = [values.sum(), values.mean()] if title is None else [values.sum()]
+            sums_up.append(np.isclose(figures, value, 0.01, 0.005).any())
+            like_the_rest.append(value in (0, 1) or (values == value).any())
     if title is None:
         return all(sums_up) and not all(like_the_rest) and not any(has_text)
     if has_text:

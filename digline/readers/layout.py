@@ -10,7 +10,7 @@ from digline.readers.cells import STATUS_WORDS, meanings, numbers, texts, trimme
 from digline.readers.faults import NoResults
 from digline.readers.grids import Known, Table
 from digline.readers.names import column_key
-from digline.readers.quoting import listed, shown
+from digline.readers.quoting import discreet, listed
 from digline.readers.vocabulary import FIELDS, ROLES, SYSTEMS, bare_key, meaning_of, metric_of
 
 Columns = Mapping[str, str | Sequence[str] | None]
@@ -155,7 +155,7 @@ class _Finder:
                 self.release("status")
 
     def refuse_rivals(self, role: str, found: list[int]) -> None:
-        names = [shown(self.names[at]) for at in found]
+        names = [discreet(self.names[at]) for at in found]
         remedy = f"Say which: {_remedy(role, names[0])}" if len(set(names)) > 1 else "Rename one"
         raise DiglineError(
             f"{self.table.source}: it is ambiguous which column is the {role}: "
@@ -185,8 +185,9 @@ class _Finder:
             if len(named) > 1:
                 raise DiglineError(
                     f"{self.table.source} names its checks in the column "
-                    f"{shown(self.names[roles['check']])!r}, so it takes one score column. Name one, or "
-                    "set that column aside with columns={'check': None}, or --column check=."
+                    f"{discreet(self.names[roles['check']])!r}, so it takes one score column. "
+                    "Name one, or set that column aside with columns={'check': None}, or "
+                    "--column check=."
                 )
             return
         found = dict(zip(self.chosen.get("score", []), named, strict=True))
@@ -238,7 +239,7 @@ class _Finder:
             raise NoResults(
                 f"{source}: no column is known to hold a score. The candidates are "
                 f"{listed(numeric)}. Name those that are scores: "
-                f"{_remedy('score', *map(shown, numeric[:3]))}."
+                f"{_remedy('score', *map(discreet, numeric[:3]))}."
             )
         raise NoResults(
             f"{source}: there are no results in it. It needs a header with `case_id`, and with "

@@ -11,7 +11,7 @@ from digline.readers.contents import Contents, Loaded
 from digline.readers.faults import NoResults
 from digline.readers.formats import read_file, read_object
 from digline.readers.layout import Columns
-from digline.readers.quoting import listed, shown
+from digline.readers.quoting import discreet, listed
 from digline.runs.run import Run
 
 _Builders = dict[str, Callable[[], Run]]
@@ -45,7 +45,7 @@ def load(source: object, *, columns: Columns | None = None) -> Run:
     """
     runs, _ = _find(source, columns or {})
     if len(runs) > 1:
-        first = shown(next(iter(runs)))
+        first = discreet(next(iter(runs)))
         if isinstance(source, str | os.PathLike):
             path = _split(source)[0]
             what, remedy = path.name or path, f'Pick one, as in "{path}::{first}"'

@@ -18,7 +18,7 @@ from digline.readers.names import (
     content_id,
     respelt,
 )
-from digline.readers.quoting import shown
+from digline.readers.quoting import discreet
 from digline.readers.table_payload import table_payload
 from digline.runs.assembly import assemble
 from digline.runs.header import Header
@@ -47,7 +47,11 @@ def read_plain(table: Table, layout: Layout, kind: str) -> Contents:
     return Contents(
         kind,
         {name: partial(reader.build, rows, positions) for name, positions in runs.items()},
-        [f"{shown(names[at])} as {role}" for role, at in meanings if column_key(names[at]) != role],
+        [
+            f"{discreet(names[at])} as {role}"
+            for role, at in meanings
+            if column_key(names[at]) != role
+        ],
         [names[at] or field for at, (field, _) in sorted(layout.payload.items())],
     )
 
@@ -97,6 +101,8 @@ class _Reader:
                 return numbers()
             case "cost":
                 return numbers(units=_CURRENCIES)
+            case "latency" if cells.dtype.kind == "m":
+                return cells.dt.total_seconds()
             case "latency":
                 per_second = 1000 if column_key(str(cells.name)).endswith("_ms") else 1
                 units = {unit: seconds * per_second for unit, seconds in _SECONDS.items()}

@@ -20,7 +20,7 @@ def for_a_log(columns: Mapping[str, Sequence[str]] | None) -> Iterator[None]:
         _TYPED.reset(token)
 
 
-def shown(name: str) -> str:
+def discreet(name: str) -> str:
     """As much of a name as a message may hold."""
     typed = _TYPED.get()
     if typed is None or name in typed:
@@ -31,7 +31,7 @@ def shown(name: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     """The names for a message, or else where to see them."""
-    quoted = [shown(name) for name in names]
+    quoted = [discreet(name) for name in names]
     hidden = quoted.count(HIDDEN)
     known = [repr(name) for name in quoted if name != HIDDEN]
     return ", ".join(known + [f"{hidden:,} whose names only a terminal shows"] * bool(hidden))

@@ -11,7 +11,7 @@ from digline.readers.cells import text_column
 from digline.readers.documents import as_text
 from digline.readers.faults import check_shape, damaged
 from digline.readers.grids import HEADER_SEARCH, Known, Table, find_header, under_header
-from digline.readers.quoting import shown
+from digline.readers.quoting import discreet
 
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,12})"[^<>]*(?<!/)>')
@@ -51,7 +51,9 @@ def read_sheets(raw: bytes, source: str, known: Known) -> dict[str, Table]:
     except BaseException:  # a panic in the library's Rust is not an Exception
         raise damaged(source, "(or password-protected) spreadsheet") from None
     return {
-        name: _table(rows, f"{source}, sheet {shown(name)!r}" if len(sheets) > 1 else source, known)
+        name: _table(
+            rows, f"{source}, sheet {discreet(name)!r}" if len(sheets) > 1 else source, known
+        )
         for name, rows in sheets.items()
     }
 

@@ -8,6 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import digline as dl
+from digline.readers.quoting import for_a_log
 
 CLEAN = (
     "case_id,score,threshold,predicted,label,group,latency,input\n"
@@ -170,6 +171,9 @@ def test_other_cells_settle_a_separator(cells, values):
         ("id,score\na,1\nb,0\nMean,0.5\nTotal (2 cases),1\n", 2),
         ("id,score\na,1\nb,1\nc,0\ntotal,1\n", 4),
         ("id,score,input\na,1,x\nsum,1,y\n", 2),
+        ("id,score\na,1\nb,1\naverage,1\n", 3),
+        ("id,score\na,1\nb,1\naverage,0\n", 3),
+        ("id,score,input\na,1,x\nsum,0,y\n", 2),
     ],
 )
 def test_a_totals_row_goes_but_a_case_of_that_name_stays(write, text, cases):
@@ -327,3 +331,17 @@ def test_a_run_and_its_own_verdicts_load():
 def test_what_is_no_source(source):
     with pytest.raises(dl.DiglineError):
         dl.load(source)
+
+
+def test_a_latency_may_be_a_timedelta():
+    table = pd.DataFrame({"id": ["a"], "score": 1, "latency_ms": pd.to_timedelta([1500], "ms")})
+    assert dl.load(table).verdicts["latency"].tolist() == [1.5]
+
+
+def test_a_log_names_no_sheet(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        for name in ("SECRET", "SECRET 2"):
+            frame().to_excel(book, sheet_name=name, index=False)
+    with for_a_log(None), pytest.raises(dl.DiglineError, match="several sheets: 2 whose") as caught:
+        dl.load(path)
+    assert "SECRET" not in str(caught.value)
