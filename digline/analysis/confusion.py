@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from digline.errors import DiglineError
+from digline.readers.cells import TRUTH_WORDS
 from digline.readers.names import class_name
 from digline.runs.run import Run
 from digline.runs.tables import decode, encode
 from digline.stats.arrays import divide
-
-_SYNONYMS = ({"yes", "true", "sì", "vero"}, {"no", "false", "falso"})
 
 
 def pick_class(classes: Iterable[str], positive: object) -> str:
@@ -20,7 +19,9 @@ def pick_class(classes: Iterable[str], positive: object) -> str:
     if wanted in known:
         return wanted
     spelt = class_name(positive)
-    alike = next((words for words in _SYNONYMS if spelt in words), {spelt})
+    alike = {word for word, truth in TRUTH_WORDS.items() if truth == TRUTH_WORDS.get(spelt)}
+    if len(known) > 2:
+        alike -= {"0", "1", "y", "n"}  # among several classes, these need not mean no and yes
     for spellings in ({spelt}, alike):
         for name in known:
             if class_name(name) in spellings:

@@ -54,6 +54,13 @@ def test_a_pass_predicts_the_positive_class():
     assert (found.precision.value, found.recall.value) == (0.5, 0.5)
 
 
+@pytest.mark.parametrize(("classes", "positive"), [([1, 0], True), ([True, False], 1)])
+def test_true_and_1_name_the_same_of_two_classes(classes, positive):
+    assert dl.metrics(labelled(classes, classes[0]), positive=positive).recall.value == 1
+    with pytest.raises(dl.DiglineError, match="3 classes"):
+        dl.metrics(labelled([0, 1, 2], 1), positive=True)
+
+
 def test_refusals_name_a_remedy_and_no_class():
     with pytest.raises(dl.DiglineError, match="`label` and `predicted`"):
         dl.metrics(run_of([1, 0]))
