@@ -31,6 +31,21 @@ def with_header(run, **fields):
     return replace(run, header=replace(run.header, **fields))
 
 
+def test_a_gain_within_noise_is_not_called_better():
+    before = np.vstack([np.ones((20, 5)), np.random.default_rng(0).integers(2, size=(60, 5))])
+    after = before.copy()
+    after[0] = 0
+    after[np.flatnonzero(before[:, 0] == 0)[:7], 0] = 1
+    c = dl.compare(run_of(before), run_of(after))
+    assert c.checks.loc["score", "difference"] > 0 and c.outcome == "worse"
+    assert c.headline().startswith("1 case broke")
+
+
+def test_a_reference_may_be_any_collection_of_runs():
+    runs = {"a": run_of([1, 0]), "b": run_of([1, 0])}
+    assert len(dl.compare(runs.values(), runs["a"]).reference) == 2
+
+
 def test_an_error_is_not_an_improvement():
     c = dl.compare(run_of([1, 0]), run_of([1, np.nan]))
     assert (c.outcome, c.exit_code, changes(c)) == (

@@ -22,8 +22,8 @@ def overall(checks: pd.DataFrame) -> str:
     rows = [row for row in records(checks) if row["cases"]]
     clear = [row for row in rows if _is_clear(row)]
     telling = [*clear, *(row for row in rows if row["outcome"] == "worse")] if clear else rows
-    gains = [_gain(row) for row in telling]
-    up, down = any(gain > 0 for gain in gains), any(gain < 0 for gain in gains)
+    up = any(_gain(row) > 0 and not 0 < abs(row["difference"]) <= row["noise"] for row in telling)
+    down = any(_gain(row) < 0 for row in telling)
     return [["level", "worse"], ["better", "mixed"]][up][down]
 
 
