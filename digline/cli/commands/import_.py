@@ -70,7 +70,8 @@ def command(*, file: str, suite: str, columns: Any, folder: Path, **about: Any) 
         known_as = [run.header.name if interactive() else None, run.header.model]
         known = ", ".join(dict.fromkeys(filter(None, known_as)))
         lines.append(f"Stored run {run.header.id}{f' ({known})' if known else ''}.")
-    chosen = f"--suite {_word(suite)}" + (" --run ID" if len(stored) > 1 else "")
+    is_latest = len(stored) == 1 and stored[0].header.finished
+    chosen = f"--suite {_word(suite)}" + ("" if is_latest else " --run ID")
     if client.references(suite):
         lines.append(f"Next: digline compare {chosen}")
     else:
