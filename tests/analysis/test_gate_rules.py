@@ -31,6 +31,18 @@ def with_header(run, **fields):
     return replace(run, header=replace(run.header, **fields))
 
 
+@pytest.mark.parametrize("samples", [(3, 3), (5, 1), (4, 4)])
+def test_few_samples_do_not_clear_a_score_that_plunged(samples):
+    rng = np.random.default_rng(0)
+    before, after = (rng.normal(0.9, 0.02, (30, each)) for each in samples)
+    assert dl.compare(run_of(before), run_of(after)).outcome == "not_worse"
+    after[0] -= 0.8
+    c = dl.compare(run_of(before), run_of(after))
+    assert (c.outcome, codes(c)) == ("inconclusive", {"few_samples_fell"})
+    assert c.cases["case_id"][c.cases["blocks"]].tolist() == ["0"]
+    assert c.findings[0].text("it") and c.findings[0].remedy("it")
+
+
 def test_a_gain_within_noise_is_not_called_better():
     before = np.vstack([np.ones((20, 5)), np.random.default_rng(0).integers(2, size=(60, 5))])
     after = before.copy()

@@ -14,6 +14,7 @@ from digline.stats.loss.side_tests import enough_ways, false_confirmation
 CHANGES = ("broke", "unjudged", "removed", "fell", "fixed", "rose", "added", "same")
 BROKE, UNJUDGED, REMOVED, FELL, FIXED, ROSE, ADDED, SAME = range(len(CHANGES))
 SAMPLES_TO_MEASURE_NOISE = 3
+PLUNGE = 100.0  # squared t of a graded fall that few samples cannot clear
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +65,8 @@ def movement(pair: Pair, suspended: Bools, alpha: float) -> Movement:
         too_few[collapsed] = ~enough_ways(
             before.repeats[collapsed], after.repeats[collapsed], ENOUGH_WAYS
         )
+    elif pair.graded and fell_too_far.any():
+        too_few |= fell_too_far & ~broke & _stands_out(pair, loss, broke, PLUNGE)
     never_varied = not before.varies.any()
     if pair.rule.noise_free:
         uncleared = {"noise_free": suspect}
@@ -79,7 +82,7 @@ def movement(pair: Pair, suspended: Bools, alpha: float) -> Movement:
         loss=loss,
         lost=(before.judged > 0) & (after.judged == 0) & ~suspended,
         collapsed=collapsed & (pair.confirmations.passed == 0),
-        stands_out=_stands_out(pair, loss, broke) & measured,
+        stands_out=_stands_out(pair, loss, broke, STRIKING) & measured,
         uncleared=uncleared,
         strict=pair.rule.noise_free
         or never_varied
@@ -89,7 +92,7 @@ def movement(pair: Pair, suspended: Bools, alpha: float) -> Movement:
     )
 
 
-def _stands_out(pair: Pair, loss: Floats, broke: Bools) -> Bools:
+def _stands_out(pair: Pair, loss: Floats, broke: Bools, squared_t: float) -> Bools:
     if pair.passes.before < SAMPLES_TO_MEASURE_NOISE or not ((loss > 0) | broke).any():
         return np.zeros(len(loss), dtype=bool)
     sides = (pair.before, pair.after)
@@ -103,7 +106,7 @@ def _stands_out(pair: Pair, loss: Floats, broke: Bools) -> Bools:
             squares += np.nansum((table - centre[:, None]) ** 2, axis=1)
         typical = squares.sum() / max(freedom.sum(), 1)
         variance = (squares + BORROWED_FREEDOM * typical) / (freedom + BORROWED_FREEDOM)
-        return (fall > 0) & (fall**2 >= STRIKING * variance * balance)
+        return (fall > 0) & (fall**2 >= squared_t * variance * balance)
 
     verdicts = [side.table(side.passing) for side in sides]
     by_verdict = far(verdicts, pair.before.share - pair.after.share) & pair.has_verdict
