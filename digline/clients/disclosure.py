@@ -8,13 +8,12 @@ from digline.clients.chain import Link
 from digline.clients.config import SuiteFile
 from digline.clients.folder import Folder
 from digline.files import write_atomically
+from digline.readers.cells import TRUTH_WORDS
 from digline.readers.names import class_name, quotes_input
 from digline.runs.pseudonyms import Key, is_pseudonym, kind_of
 from digline.runs.redaction import declared_names
 from digline.runs.storage import disclosed, private
 from digline.runs.storage.disclosed import DISCLOSABLE, Disclosed
-
-_ANSWERS = ("yes", "true", "sì", "vero", "no", "false", "falso")
 
 
 def list_path(folder: Folder, suite: str) -> Path:
@@ -24,7 +23,7 @@ def list_path(folder: Folder, suite: str) -> Path:
 def spellings(declared: Iterable[str]) -> set[str]:
     """Declared classes as the data may spell them, so that both sides find the same class."""
     typed = set(declared)
-    alike = {word for word in _ANSWERS for name in typed if pick_class([word], name) == word}
+    alike = {word for word in TRUTH_WORDS for name in typed if pick_class([word], name) == word}
     return typed | set(map(class_name, typed)) | alike
 
 

@@ -183,3 +183,9 @@ def test_a_log_holds_no_name_of_a_column_or_run(client, tmp_path, text, told):
     log += digline(client, "compare", file, file).output
     assert told in log.lower() and "secret" not in log.lower()
     assert "SECRET" in digline(tmp_path, "compare", file, file).output
+
+
+def test_a_log_finds_the_positive_class_as_a_terminal_does(client):
+    client.add(dl.load(pd.DataFrame({"id": [1, 2], "label": [1, 0], "predicted": [1, 0]})), "s")
+    client.promote(by="A")
+    assert "recall of 1 " in digline(client, "compare", "--positive", "true").output
