@@ -79,7 +79,7 @@ class Portfolio(Shown):
                 "its age in days": row["reference_age"],
             }
             for row in rows
-        )
+        ).astype({"reference": "Int64", "its age in days": "Int64"})
         return View(
             title="Portfolio",
             tone="bad" if self.alerts else "neutral",

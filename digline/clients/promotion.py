@@ -205,6 +205,12 @@ def _check_judged(run: Run) -> None:
 def _check_commitments(run: Run) -> None:
     table = standing(run, run.header.rules.commitments)
     for row in table[~table["kept"]].to_dict("records"):
+        if not row["total"]:
+            raise DiglineError(
+                f"Run {run.header.id} breaches a commitment: its {row['metric'].replace('_', ' ')} "
+                f"is undefined, as no case counts towards it. In {SUITE_FILE}, spell the "
+                "commitment's check, class and group exactly as the results do."
+            )
         raise DiglineError(
             f"Run {run.header.id} breaches a commitment: {row['metric'].replace('_', ' ')} is "
             f"{numbers.percent(row['value'])} ({numbers.share_of(row['count'], row['total'])}), "

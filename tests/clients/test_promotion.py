@@ -107,6 +107,12 @@ def test_a_removed_case_can_be_suspended(accepted):
     assert reference.cases["case_id"][reference.cases["suspended"]].tolist() == ["order-039"]
 
 
+def test_a_commitment_on_a_misspelt_group_is_named_as_such(accepted):
+    configure(accepted, RECALL.format(0.1) + '\ngroup = "Nroth"')
+    with pytest.raises(dl.DiglineError, match="no case counts"):
+        accepted.promote(by="A", accept="Please")
+
+
 def test_a_breach_cannot_be_accepted_and_a_floor_is_frozen(accepted):
     configure(accepted, RECALL.format(0.9))
     with pytest.raises(dl.DiglineError, match=r"recall is 70.0% \(14 of 20\)"):
