@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from digline.analysis.confusion import pick_class, predictions
+from digline.analysis.repeats import listed, merged
 from digline.display import numbers
 from digline.display.left_out import left_out_in_words
 from digline.display.progress import progress
@@ -121,14 +122,18 @@ class Metrics(Shown):
 
 @progress("Measuring")
 def metrics(
-    run: Run, *, positive: object = None, check: str | None = None, group: str | None = None
+    run: Run | Sequence[Run],
+    *,
+    positive: object = None,
+    check: str | None = None,
+    group: str | None = None,
 ) -> Metrics:
     """Measure a run's predictions against its labels.
 
     Parameters
     ----------
     run
-        A run with `label` and `predicted`.
+        A run with `label` and `predicted`, or a list of its repeats.
     positive
         The class to measure. By default the one in the run's rules; without one, the macro
         average over the classes for which each metric is defined.
@@ -145,6 +150,7 @@ def metrics(
     >>> m.recall.value, m.precision.value
     (0.0, nan)
     """
+    run = merged(listed(run))
     positive = run.header.rules.positive if positive is None else positive
     rows = predictions(run, check, positive)
     if rows is None:

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics as reference
 
@@ -112,3 +113,11 @@ def test_reproduces_llmbar_by_group(shared):
     for figure in figures:
         found = tables[figure["run"]].loc[figure["group"], "accuracy"]
         assert found == pytest.approx(figure["published"] / 100, abs=1e-6)
+
+
+def test_takes_a_reference_and_refuses_a_path():
+    table = pd.DataFrame({"case_id": [1, 2], "label": ["yes", "no"]})
+    repeats = [dl.load(table.assign(predicted=said)) for said in ("yes", "no")]
+    assert dl.metrics(repeats, positive="yes").recall.value == 0.5
+    with pytest.raises(dl.DiglineError, match=r"digline\.load"):
+        dl.metrics("results.csv")
