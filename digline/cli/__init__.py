@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -79,9 +80,10 @@ def main(folder: Path | None) -> None:
 
 
 def run() -> None:
-    """The entry point. Looking for garbage among freshly imported modules, and again on exit, is a
-    fifth of a small job's time.
-    """
+    """The entry point."""
+    if sys.getfilesystemencoding() == "ascii":  # no accented name could be typed or opened
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # Looking for garbage among fresh imports, and again on exit, is a fifth of a small job's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     main()

@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -189,3 +192,10 @@ def test_a_log_finds_the_positive_class_as_a_terminal_does(client):
     client.add(dl.load(pd.DataFrame({"id": [1, 2], "label": [1, 0], "predicted": [1, 0]})), "s")
     client.promote(by="A")
     assert "recall of 1 " in digline(client, "compare", "--positive", "true").output
+
+
+def test_accented_names_in_an_ascii_locale(tmp_path):
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-m", "digline", "init", "società uno"]
+    subprocess.run(command, cwd=tmp_path, env=ascii_only, check=True)
+    assert dl.Client(tmp_path / "società uno").config.name == "società uno"
