@@ -16,5 +16,6 @@ folder_option = click.option(
     type=click.Path(path_type=Path),
     metavar="DIR",
     callback=_folder,
+    is_eager=True,  # the default of --suite depends on it
     help="The client's folder (default: the current one).",
 )

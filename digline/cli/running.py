@@ -14,7 +14,16 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-suite_option = click.option("--suite", required=True, metavar="S", help="The suite's name.")
+
+def _suite(ctx: click.Context, _param: click.Parameter, given: str | None) -> str:
+    from digline.clients.client import Client
+
+    return given or Client(ctx.params["folder"]).pick_suite()
+
+
+suite_option = click.option(
+    "--suite", metavar="S", callback=_suite, help="The suite's name (default: the only one)."
+)
 samples_option = click.option(
     "--samples", type=click.IntRange(1), metavar="N", help="Ask about each case N times."
 )

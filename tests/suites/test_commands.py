@@ -188,3 +188,8 @@ def test_the_incident_example_names_both_faults_and_the_rollback():
     assert "Structured data leaked into description." in faults
     assert "A question came in place of a result." in faults
     assert rollback.count("comparisons") == 3 and "filtered" not in rollback
+
+
+def test_the_only_suite_need_not_be_named(accepted, cli):
+    assert "NOT WORSE" in cli("run", "--gate")
+    assert "waiting for a decision: 0" in cli("drafts")
