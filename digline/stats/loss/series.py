@@ -10,7 +10,9 @@ from digline.stats.loss.passes import Passes
 
 BORROWED_FREEDOM = 4  # how many samples' worth of noise a case takes from its check
 NEGLIGIBLE, STRIKING = 9.0, 25.0  # squared t of one case
-_BLOCK = 1 << 17  # elements at a time, to stay within the processor's cache
+# Elements at a time. Above this, BLAS shares each product among threads, and on a busy machine
+# their waiting for one another takes ten times as long as the work.
+_BLOCK = 1 << 15
 
 
 @dataclass(frozen=True, kw_only=True)
