@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar, cast
 
-import pyarrow as pa
-
 from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -86,6 +84,8 @@ def encoding_of(raw: bytes, source: str) -> str:
 
 
 def _is_utf8(raw: bytes) -> bool:
+    import pyarrow as pa
+
     # In place: decoding would copy the file, at up to four bytes a character.
     ends = pa.array([0, len(raw)], pa.int64()).buffers()[1]
     try:
