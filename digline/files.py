@@ -11,6 +11,11 @@ from digline.errors import DiglineError
 StrPath = str | os.PathLike[str]
 
 
+def typed_path(path: StrPath) -> Path:
+    """A path that a user gave to a call, where no shell has expanded `~`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path raises on a name such as ~old)
+
+
 @contextmanager
 def atomic_writer(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` whole, or not at all. `private` is for the owner's eyes."""

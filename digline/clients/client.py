@@ -16,7 +16,7 @@ from digline.clients.shelf import Shelf
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
-from digline.files import StrPath
+from digline.files import StrPath, typed_path
 from digline.runs.pseudonyms import Namer
 from digline.runs.redaction import NAMED_COLUMNS, redact
 from digline.runs.run import Run
@@ -64,7 +64,7 @@ class Client(Shown):
         cls, path: StrPath, name: str | None = None, *, locale: str = "en", own_data: bool = False
     ) -> Client:
         """Make a client's folder with a new key. With `own_data`, suites disclose case ids."""
-        return cls(creation.init(Path(path), name, locale, own_data))
+        return cls(creation.init(typed_path(path), name, locale, own_data))
 
     @property
     def _folder(self) -> Folder:
@@ -192,7 +192,7 @@ class Client(Shown):
             suspend_unjudged=suspend_unjudged,
             reason=_written(reason),
             note=_written(note),
-            sign=Path(sign).expanduser() if sign else None,
+            sign=typed_path(sign) if sign else None,
             time=time,
         )
         suite = self.pick_suite(suite)
@@ -261,7 +261,7 @@ class Client(Shown):
         """Make or update the consultant's copy, with travelling files only."""
         from digline.clients.handover import handover
 
-        return handover(self._folder, Path(dest))
+        return handover(self._folder, typed_path(dest))
 
     def _view(self) -> View:
         folder = self._folder

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from digline.clients import config
 from digline.errors import DiglineError
-from digline.files import StrPath
+from digline.files import StrPath, typed_path
 from digline.runs.pseudonyms import KEY_BYTES, Key
 from digline.runs.storage import envelope
 from digline.runs.storage.envelope import Head
@@ -63,7 +63,8 @@ class Folder:
     """A client's folder. With `keyless`, nothing under private/ is ever opened."""
 
     def __init__(self, path: StrPath, *, keyless: bool = False) -> None:
-        root = find_root(path) if Path(path).exists() else None
+        path = typed_path(path)
+        root = find_root(path) if path.exists() else None
         if root is None:
             raise DiglineError(
                 f"{path} is not a client's folder: there is no {CLIENT_FILE} in it or above it. "

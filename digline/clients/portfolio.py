@@ -20,7 +20,7 @@ from digline.display import numbers
 from digline.display.progress import progress
 from digline.display.view import Shown, Tone, View
 from digline.errors import DiglineError
-from digline.files import StrPath
+from digline.files import StrPath, typed_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,7 +122,7 @@ def portfolio(paths: StrPath | Iterable[StrPath | Client]) -> Portfolio:
 
 
 def _roots(given: StrPath | Client) -> list[Path]:
-    path = given.path if isinstance(given, Client) else Path(given)
+    path = given.path if isinstance(given, Client) else typed_path(given)
     if path.exists() and (root := find_root(path)):
         return [root]
     if held := sorted(each.parent.resolve() for each in path.glob(f"*/{CLIENT_FILE}")):

@@ -2,13 +2,12 @@
 
 import io
 from datetime import datetime
-from pathlib import Path
 
 import pandas as pd
 
 from digline.display.wording import check_locale
 from digline.errors import DiglineError
-from digline.files import StrPath, write_atomically
+from digline.files import StrPath, typed_path, write_atomically
 
 _FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
@@ -16,7 +15,8 @@ _FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 def write_table(table: pd.DataFrame, path: StrPath, *, locale: str = "en") -> None:
     """Write a .csv or .xlsx file, by the path's suffix. Equal tables give equal bytes."""
     check_locale(locale)
-    suffix = Path(path).suffix.lower()
+    path = typed_path(path)
+    suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx"):
         raise DiglineError(f"Cannot export to {path}: end the name in .csv or .xlsx.")
     write_atomically(path, _csv(table, locale) if suffix == ".csv" else _xlsx(table))

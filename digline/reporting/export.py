@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from digline.display.progress import progress
 from digline.errors import DiglineError
-from digline.files import StrPath, assets, write_atomically
+from digline.files import StrPath, assets, typed_path, write_atomically
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -59,12 +59,13 @@ def report(
     from digline.reporting.document import Report
     from digline.reporting.exporter import ReportExporter
 
+    path = typed_path(path)
     check_destination(path, full=full)
-    layout = _read(Path(notebook) if notebook else assets("notebooks") / NOTEBOOK)
+    layout = _read(typed_path(notebook) if notebook else assets("notebooks") / NOTEBOOK)
     content = Report.of(comparison, full=full, locale=locale)
     page, _ = ReportExporter().export(layout, content, shipped=not notebook)
     write_atomically(path, page, private=full)
-    return Path(path)
+    return path
 
 
 def check_destination(path: StrPath, *, full: bool) -> None:

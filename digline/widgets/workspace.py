@@ -131,7 +131,7 @@ class Workspace(Shown):
         self, given: StrPath | Client | None, around: Path | None, demo: str
     ) -> Client:
         if given:
-            client = given if isinstance(given, Client) else Client(Path(given).expanduser())
+            client = given if isinstance(given, Client) else Client(given)
             if around and Client(around).config.id != client.config.id:
                 raise DiglineError(
                     f"This notebook lies in {around}, so saving it would put one client's data in "

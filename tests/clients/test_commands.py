@@ -199,3 +199,12 @@ def test_accented_names_in_an_ascii_locale(tmp_path):
     command = [sys.executable, "-m", "digline", "init", "società uno"]
     subprocess.run(command, cwd=tmp_path, env=ascii_only, check=True)
     assert dl.Client(tmp_path / "società uno").config.name == "società uno"
+
+
+def test_calls_take_a_path_from_the_home_folder(accepted, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.chdir(accepted.path)
+    dl.Client("~/acme").handover("~/copy")
+    assert dl.portfolio(["~/copy"]).table["outcome"].tolist() == ["worse"]
+    assert dl.report(accepted.compare(), "~/report.html") == tmp_path / "report.html"
