@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from digline.cli.options import folder_option
+from digline.cli.selection import interactive
 
 if TYPE_CHECKING:
     from digline.runs.run import Run
@@ -56,7 +57,8 @@ def open_suite(folder: Path, name: str) -> "Suite":
 
 
 def explain_errors(run: "Run") -> None:
-    """Say why some samples have no verdict, quoting no payload."""
+    """Say why some samples have no verdict. Only a terminal is shown payload."""
+    from digline.display.view import printable
     from digline.suites.checks.judged import UNREADABLE
     from digline.suites.reply import cause_of
 
@@ -65,7 +67,11 @@ def explain_errors(run: "Run") -> None:
     errors = run.payload["text"][run.payload["field"] == "error"]
     causes = errors.map(cause_of).value_counts()
     listed = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items())
-    click.echo(f"Not judged: {listed}. The details are in the run's payload.", err=True)
+    click.echo(f"Not judged: {listed}.", err=True)
+    if interactive():
+        click.echo("\n".join(map(printable, f"The first: {errors.iloc[0]}".splitlines())), err=True)
+    else:
+        click.echo("A terminal shows the first in full, and `run.payload` has them all.", err=True)
     if UNREADABLE in causes:
         click.echo(
             "The judge must be a model that follows an instruction. Unless one is named, it is the "

@@ -193,3 +193,11 @@ def test_the_incident_example_names_both_faults_and_the_rollback():
 def test_the_only_suite_need_not_be_named(accepted, cli):
     assert "NOT WORSE" in cli("run", "--gate")
     assert "waiting for a decision: 0" in cli("drafts")
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_only_a_terminal_shows_why_a_call_failed(cli, script, monkeypatch, terminal):
+    monkeypatch.setattr("digline.cli.running.interactive", lambda: terminal)
+    Path("cases.json").write_text(json.dumps(CASES[:1]))
+    output = cli(*RUN, "--cases", "cases.json", "--command", script("raise KeyError(input())"))
+    assert ("KeyError: 'secret one'" in output) == terminal
