@@ -59,9 +59,10 @@ def check_signature(folder: Folder, link: Link, *, current: bool) -> None:
 
 
 def not_listed(listed: Path, by: str) -> DiglineError:
+    pattern = by.replace(",", "?")  # ssh-keygen reads a comma as the end of a name
     return DiglineError(
         f"The approval's signature is by a key that {listed} does not list for {by!r}. Promote "
-        f'with a listed name and key, or add the line: "{by}" ssh-ed25519 PUBLIC-KEY'
+        f'with a listed name and key, or add the line: "{pattern}" ssh-ed25519 PUBLIC-KEY'
     )
 
 

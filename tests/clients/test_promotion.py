@@ -237,6 +237,16 @@ def test_an_auditor_verifies_with_ssh_keygen_alone(accepted, tmp_path):
         accepted.compare()
 
 
+def test_the_line_offered_for_a_signer_with_a_comma_works(accepted, tmp_path):
+    key = ssh_key(tmp_path / "key")
+    list_signer(accepted, "Approver, demo", key)
+    with pytest.raises(dl.DiglineError, match=r'add the line: "Approver\? demo"'):
+        accepted.promote(by="Approver, demo", runs=1, sign=key)
+    list_signer(accepted, "Approver? demo", key)
+    accepted.promote(by="Approver, demo", runs=1, sign=key)
+    assert accepted.verify().ok
+
+
 def test_small_accepted_losses_add_up(client):
     configure(client, "[checks.score]\ntolerance = 0.05")
     noise = np.random.default_rng(0).normal(0, 0.005, (4, 150))
