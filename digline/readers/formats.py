@@ -1,9 +1,7 @@
 """Telling what a source is from its content, and handing it to its reader."""
 
-import gc
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,11 +9,19 @@ from typing import Any
 
 import pandas as pd
 
+from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.readers import archives, records, tables
 from digline.readers.contents import Contents
-from digline.readers.documents import first_line, is_json, is_json_lines, json_lines, parse_json
-from digline.readers.faults import MISFITS, NoResults, misfit
+from digline.readers.documents import (
+    collector_paused,
+    first_line,
+    is_json,
+    is_json_lines,
+    json_lines,
+    parse_json,
+)
+from digline.readers.faults import MB, MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
@@ -34,6 +40,7 @@ from digline.runs.run import Run
 from digline.runs.storage import is_stored_run, read_run
 
 _TOOLS = (inspect_log, promptfoo, deepeval, pypi_digline, pydantic_evals)
+_SLOW_JSON = 100 * MB
 
 
 def read_object(source: object, columns: Columns) -> Contents:
@@ -59,7 +66,7 @@ def read_file(path: Path, columns: Columns, picked: str | None = None) -> Conten
                 return Contents("digline run", {"": partial(read_run, path)})
     source = path.name
     content = tables.content_of(read_bytes(path), source)
-    with _collector_paused():
+    with collector_paused():
         if content.startswith(archives.SIGNATURE):
             archive = archives.Archive(content, source)
             if inspect_log.is_log(archive):
@@ -69,7 +76,8 @@ def read_file(path: Path, columns: Columns, picked: str | None = None) -> Conten
                 rows = [row for _, row in json_lines(shown(content.splitlines()), source)]
                 return _from_tool(promptfoo.TOOL, source, promptfoo.read_lines, rows)
         elif is_json(content):
-            document = parse_json(content, source)
+            with progress("Parsing", at_once=len(content) > _SLOW_JSON):
+                document = parse_json(content, source)
             del content
             return _from_document(document, source, columns)
         elif not content.startswith(tables.BINARY):
@@ -119,22 +127,10 @@ def _from_sheets(sheets: dict[str, Table], source: str, columns: Columns, kind: 
 def _from_tool(tool: str, source: str, read: Callable[[Any, str], Runs], content: Any) -> Contents:
     def guarded(step: Callable[[], Any]) -> Any:
         try:
-            with _collector_paused():
+            with collector_paused():
                 return step()
         except MISFITS:
             raise misfit(tool, source) from None
 
     runs = guarded(partial(read, content, source))
     return Contents(tool, {name: partial(guarded, build) for name, build in runs.items()})
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    # Parsed JSON has no cycles, and searching it for them again and again doubles the time.
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from digline.display.progress import progress
 from digline.errors import DiglineError
+from digline.files import typed_path
 from digline.readers.contents import Contents, Loaded
 from digline.readers.faults import NoResults
 from digline.readers.formats import read_file, read_object
@@ -20,6 +22,7 @@ _SUFFIXES = ".csv .tsv .gz .json .jsonl .ndjson .eval .xlsx .xlsm .xls .ods .par
 _MOST_LISTED = 30
 
 
+@progress("Reading")
 def load(source: object, *, columns: Columns | None = None) -> Run:
     """Read one run, in whichever format it is.
 
@@ -58,6 +61,7 @@ def load(source: object, *, columns: Columns | None = None) -> Run:
     return next(iter(runs.values()))()
 
 
+@progress("Reading")
 def load_all(source: object, *, columns: Columns | None = None) -> Loaded:
     """Read every run in a file, a folder or a DataFrame, as a dict by name.
 
@@ -103,7 +107,7 @@ def _split(source: "str | os.PathLike[str]") -> tuple[Path, str | None]:
     path, marker, picked = text.partition("::")
     if not marker or os.path.exists(text):  # noqa: PTH110
         path, marker = text, ""
-    return Path(os.path.expanduser(path)), picked if marker else None  # noqa: PTH111
+    return typed_path(path), picked if marker else None
 
 
 def _named(contents: Contents, only: str, *, picked: bool = False) -> _Builders:

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from digline.analysis.comparison import Comparison
 from digline.reporting.words import Words, short
@@ -127,7 +128,9 @@ class Texts:
 
 def _by_case(table: pd.DataFrame, case_ids: Any) -> dict[str, list[Row]]:
     found: dict[str, list[Row]] = {}
-    for row in table[table["case_id"].isin(case_ids)].to_dict("records"):
+    # A mask in pandas would first copy all of a large payload's text.
+    wanted = table["case_id"].isin(case_ids).to_numpy()
+    for row in pa.Table.from_pandas(table, preserve_index=False).filter(wanted).to_pylist():
         found.setdefault(row["case_id"], []).append(row)
     return found
 
