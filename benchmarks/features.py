@@ -4,7 +4,9 @@
 
 Scores are noisy. An input has about 220 characters, an output 370 and a reason 150. A call from
 Python is timed alone, after a small one has paid for the imports; a command is timed whole. Memory
-is the whole process's. The inputs take some minutes to make and about 8 GB, and are kept in DIR.
+is the whole process's, and never shows as less than Python with pandas takes. Sheets and other
+tools' files have one sample: with five, at 100,000 cases, they would take minutes.
+The inputs take some minutes to make and about 8 GB, and are kept in DIR.
 The exit code is 1 where a cost outgrows the input by a fifth, or the largest gate passes 4 GB.
 """
 
@@ -166,7 +168,10 @@ def measured(name, root, sizes):
         for source in feature.sources:
             if not (path := root / str(cases) / source).exists():
                 apart(inputs.make, path, cases)
-    return apart(costs_of, name, [root / str(cases) for cases in every])[-len(sizes) :]
+    folders = [root / str(cases) for cases in every]
+    return (
+        apart(costs_of, name, folders)[1:] if isinstance(feature, Call) else costs_of(name, folders)
+    )
 
 
 def main():
