@@ -1,10 +1,17 @@
+import os
 import shutil
 from pathlib import Path
 
-import matplotlib
 import pytest
 
-matplotlib.use("agg")
+# Before numpy loads: the tests already run on every core, and so do the processes they start.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_configure():
+    import matplotlib
+
+    matplotlib.use("agg")
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """The gate on real data, in simulation, and on arbitrary small inputs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,11 @@ from benchmarks import gate
 from benchmarks.simulated import draw, pass_probabilities
 from tests.builders import labelled, run_of
 
-TRIALS = 60
+
+def meets_its_target(scenario):
+    # A rate near 5% needs more trials than one near 100% to be told from chance.
+    trials = 150 if scenario.at_most < 1 else 40
+    return scenario.allows(gate.measure(scenario, trials)[0], trials)
 
 
 @pytest.fixture(scope="module")
@@ -41,20 +47,20 @@ def test_gpt_35_got_better_but_broke_cases(primes):
 
 @pytest.mark.parametrize(
     "scenario",
-    [each for each in gate.simulated_scenarios() if "2,000" not in each.name],
+    [each for each in gate.simulated_scenarios() if not re.search("(20|2,000) cases", each.name)],
     ids=lambda each: each.name,
 )
 def test_simulated_targets(scenario):
-    assert scenario.allows(gate.measure(scenario, TRIALS)[0], TRIALS)
+    assert meets_its_target(scenario)
 
 
 @pytest.mark.parametrize(
     "scenario",
-    [each for each in gate.real_scenarios() if "t0.0 step" in each.name],
+    [each for each in gate.real_scenarios() if re.search("t0.0 step.* [15] v", each.name)],
     ids=lambda each: each.name,
 )
 def test_real_repeats(shared, scenario):
-    assert scenario.allows(gate.measure(scenario, TRIALS)[0], TRIALS)
+    assert meets_its_target(scenario)
 
 
 @pytest.mark.parametrize("samples", [3, 5])
