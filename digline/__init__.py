@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from digline.reporting.export import report as report
     from digline.runs.rules import Rules as Rules
     from digline.runs.run import Run as Run
+    from digline.suites.reply import Reply as Reply
     from digline.suites.suite import Suite as Suite
 
 __version__ = "0.1.0"
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import digline` and `digline --help` do not pay for pandas.
 _HOMES = {
     "Client": "clients.client",
+    "Reply": "suites.reply",
     "Rules": "runs.rules",
     "Run": "runs.run",
     "Suite": "suites.suite",
