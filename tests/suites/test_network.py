@@ -124,6 +124,7 @@ def test_a_key_is_sent_and_recorded_nowhere(serve, monkeypatch):
 @each_sdk
 def test_the_providers_key_does_not_go_to_another_server(kind, serve, monkeypatch):
     monkeypatch.setenv(f"{kind.upper()}_API_KEY", "SECRET")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "SECRET")
     server = serve(answer(kind))
     dl.Suite(CASES, target(kind, server.url)).run()
     assert "SECRET" not in str(server.seen[0]["headers"])
@@ -183,3 +184,12 @@ def test_an_unlisted_proxy_sees_nothing(kind, serve, monkeypatch):
 )
 def test_which_hosts_may_see_payload(address, allowed):
     assert network.may_see_payload(httpx.URL(address), ("api.example.com",)) is allowed
+
+
+@each_sdk
+def test_a_reply_cut_by_the_providers_filter_is_an_error(kind, serve, texts):
+    reply = {**answer(kind), "stop_reason": "refusal"}
+    for choice in reply.get("choices", ()):
+        choice["finish_reason"] = "content_filter"
+    run = dl.Suite(CASES, target(kind, serve(reply).url)).run()
+    assert texts(run, "error") == ["cut off by the provider's filter: hi"]

@@ -37,14 +37,17 @@ class Model(Remote):
         self.key = self.secret(variable) if variable else "none"
 
     def new_client(self, **transport: Any) -> Any:
-        return getattr(self.sdk, self.client_name)(
+        client = getattr(self.sdk, self.client_name)(
             api_key=self.key,
             base_url=str(self.url),
             default_headers=self.headers,
-            http_client=self.sdk.DefaultHttpxClient(**transport),
+            # Unless `transport` is named, older Anthropic SDKs use any proxy in the environment.
+            http_client=self.sdk.DefaultHttpxClient(**transport, transport=None),
             timeout=self.timeout,
             max_retries=0,  # ours are counted against the caps
         )
+        client.auth_token = None  # they also send ANTHROPIC_AUTH_TOKEN beside the key
+        return client
 
     def ask(self, request: Request) -> Reply:
         client = self.client()
@@ -70,9 +73,11 @@ class Model(Remote):
         raise NotImplementedError
 
 
-def _whole(text: str, tools: list[Any], cost: float | None, *, cut: bool) -> Reply:
-    if cut:
+def _whole(text: str, tools: list[Any], cost: float | None, stop: str | None) -> Reply:
+    if stop in ("length", "max_tokens", "model_context_window_exceeded"):
         raise CallFailed("cut off at the token limit", text, cost=cost)
+    if stop in ("content_filter", "refusal"):
+        raise CallFailed("cut off by the provider's filter", text, cost=cost)
     return Reply(storable(text), tools, cost)
 
 
@@ -95,7 +100,7 @@ class OpenAI(Model):
         ]
         cost = self.cost(usage.prompt_tokens, usage.completion_tokens) if usage else self.cost()
         text = choice.message.content or choice.message.refusal or ""
-        return _whole(text, tools, cost, cut=choice.finish_reason == "length")
+        return _whole(text, tools, cost, choice.finish_reason)
 
 
 def _arguments(text: str) -> Any:
@@ -124,5 +129,4 @@ class Anthropic(Model):
             if block.type == "tool_use"
         ]
         cost = self.cost(usage.input_tokens, usage.output_tokens) if usage else self.cost()
-        cut = response.stop_reason in ("max_tokens", "model_context_window_exceeded")
-        return _whole(text, tools, cost, cut=cut)
+        return _whole(text, tools, cost, response.stop_reason)
