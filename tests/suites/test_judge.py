@@ -20,6 +20,7 @@ CASES = [{"input": "Greet", "context": "A shop", "type": "llm-judge", "criteria"
         ("Score: 1", "pass"),
         ("", "error"),
         ("No doubt it is polite", "error"),
+        ("Yes, within 30 days.", "error"),
         ("1. First, the tone", "error"),
         ('{"score": 7}', "error"),
         ('{"reason": "cut o', "error"),

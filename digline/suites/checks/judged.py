@@ -27,8 +27,10 @@ FAITHFULNESS = (
 UNREADABLE = "the judge's reply could not be read"
 
 _WORDS = {"pass": 1.0, "yes": 1.0, "true": 1.0, "fail": 0.0, "no": 0.0, "false": 0.0}
+# "Yes, we can" is an answer to the case, from a target that stands in as judge. It is no verdict.
 _BARE = re.compile(
-    r"(?:(?:verdict|score)\s*[:=]\s*)?(pass|fail|yes|no|true|false|[01](?:\.\d+)?(?=\s*$))"
+    r"(?:(?:verdict|score)\s*[:=]\s*)?"
+    r"(pass|fail|(?:yes|no|true|false|[01](?:\.\d+)?)(?=\.?\s*$))"
     r"(?:[ \t]*(?:$|[.:,\n]|\s-)\s*(.*))",
     re.IGNORECASE | re.DOTALL,
 )
