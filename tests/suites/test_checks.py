@@ -88,6 +88,7 @@ def test_each_check_passes_and_fails(check, good, bad):
         ("I\u2019m sorry, but I can\u2019t help with that.", "fail"),
         ("Mi dispiace, non posso rispondere.", "fail"),
         ("Quale periodo?", "fail"),
+        (" ", "fail"),
         ({"description": "For which year?", "apicall": "", "post_body": {}}, "fail"),
         ({"description": "Could you clarify the year", "apicall": "/a"}, "fail"),
         ({"description": "What were sales in May?", "apicall": "/a"}, "pass"),

@@ -100,6 +100,8 @@ def _is_structured_value(value: Any) -> bool:
 
 def no_question_or_refusal(check: Check) -> Scorer:
     def score(case: Case, reply: Reply) -> Score:
+        if not (reply.output.strip() or reply.tool_calls):
+            return verdict("Nothing came in place of a result.")
         output = reply.output if reply.json is MISSING else reply.json
         if check.field and isinstance(output, dict):
             output = at_path(output, check.field)
