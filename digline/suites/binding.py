@@ -58,7 +58,10 @@ class Checklist:
         tasks = [self._task(case) for case in cases if not case.suspended]
         if not tasks:
             raise DiglineError(
-                "There is no case to run: all are suspended, or none was given with --cases."
+                "There is no case to run: all are suspended."
+                if cases
+                else "The suite has no cases here. Give --cases and --command; in CI, every time, "
+                "since a fresh clone lacks the private/ folder that remembers them."
             )
         for name in self.typed.keys() - self.in_use.keys() if len(tasks) == len(cases) else ():
             source = _kind(self.typed[name]).source

@@ -201,3 +201,10 @@ def test_only_a_terminal_shows_why_a_call_failed(cli, script, monkeypatch, termi
     Path("cases.json").write_text(json.dumps(CASES[:1]))
     output = cli(*RUN, "--cases", "cases.json", "--command", script("raise KeyError(input())"))
     assert ("KeyError: 'secret one'" in output) == terminal
+
+
+def test_a_fresh_clone_is_told_what_to_give(accepted, cli, client, monkeypatch):
+    monkeypatch.setenv("DIGLINE_KEY", (client.private / "key").read_text())
+    shutil.rmtree(client.private)
+    assert "fresh clone" in cli(*RUN, "--gate", code=2)
+    cli(*RUN, "--gate", "--cases", "secret.json", "--command", accepted)
