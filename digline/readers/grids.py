@@ -86,11 +86,16 @@ def _is_note(cells: pd.DataFrame) -> bool:
     return len(filled) == 1 and len(filled.iloc[0].split()) > 2
 
 
+def names_a_total(cell: object) -> bool:
+    """Whether a cell reads like the title of a row of totals."""
+    return bool(_TOTAL.fullmatch(folded(str(cell))))
+
+
 def _is_total(cells: pd.DataFrame) -> bool:
     """Whether the last row sums up the others, and is not just a case called `total`."""
     last = trimmed(cells.iloc[-1].astype(object)).reset_index(drop=True)
     first = int(np.argmax(last.notna()))
-    title = first if _TOTAL.fullmatch(folded(str(last[first]))) else None
+    title = first if names_a_total(last[first]) else None
     if title is None and (pd.notna(last[0]) or numbers(last, lenient=True).count() < last.count()):
         return False
     end = len(cells) - 1
@@ -98,7 +103,7 @@ def _is_total(cells: pd.DataFrame) -> bool:
         column = trimmed(cells.iloc[:end, title])
         if (column == last[title]).any():
             return False
-        while end > 1 and _TOTAL.fullmatch(folded(str(column.iloc[end - 1]))):
+        while end > 1 and names_a_total(column.iloc[end - 1]):
             end -= 1
     sums_up, like_the_rest, has_text = [], [], []
     for at, cell in enumerate(last):

@@ -7,10 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath
+from digline.readers import cells
+from digline.readers.grids import names_a_total
 from digline.readers.names import digest
 from digline.readers.tables import stream_records
 from digline.runs.assembly import LARGEST_NUMBER, assemble
@@ -121,30 +125,37 @@ def _failures(
 def _outputs(log: StrPath, checks: Checklist) -> Iterator[Output]:
     """A request that comes again is another sample of the same case."""
     seen: Counter[str] = Counter()
-    source = Path(log).name
-    for number, record in stream_records(log, [n for names in _COLUMNS.values() for n in names]):
-        place = f"{source}, row {number}"
-        values = _values(record)
-        if "input" not in values or (not seen and "output" not in values):
-            raise DiglineError(
-                f"{place}: a record needs `input` and `output` (or `request` and `response`). "
-                "Rename those fields."
+    records = _records(log)
+    while batch := dict(islice(records, BATCH)):
+        amounts = (_amounts(batch, key, log) for key in ("cost", "latency", "latency_ms"))
+        for values, cost, latency, millis in zip(batch.values(), *amounts, strict=True):
+            input = "" if values["input"] is None else values["input"]
+            context = context_text(values.get("context"))
+            case = Case(id=f"record-{digest([input, context])[:16]}", input=input, context=context)
+            reply = Reply(
+                as_text(values.get("output")),
+                cost=cost,
+                latency=latency if millis is None else millis / 1000,
+                error="the log has no output" if values.get("output") is None else None,
             )
-        if values["input"] is None and values.get("output") is None:
-            continue
-        input = "" if values["input"] is None else values["input"]
-        context = context_text(values.get("context"))
-        case = Case(id=f"record-{digest([input, context])[:16]}", input=input, context=context)
-        latency, millis = (_amount(values, key, place) for key in ("latency", "latency_ms"))
-        reply = Reply(
-            as_text(values.get("output")),
-            cost=_amount(values, "cost", place),
-            latency=latency if millis is None else millis / 1000,
-            error="the log has no output" if values.get("output") is None else None,
-        )
-        if (task := checks.without_answers(case)).checks:
-            yield Output(task, seen[case.id], reply)
-        seen[case.id] += 1
+            if (task := checks.without_answers(case)).checks:
+                yield Output(task, seen[case.id], reply)
+            seen[case.id] += 1
+
+
+def _records(log: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The values of each row that holds a request, by its number."""
+    rows = stream_records(log, [name for names in _COLUMNS.values() for name in names])
+    for at, (number, record) in enumerate(rows):
+        values = _values(record)
+        if "input" not in values or (at == 0 and "output" not in values):
+            raise DiglineError(
+                f"{Path(log).name}, row {number}: a record needs `input` and `output` "
+                "(or `request` and `response`). Rename those fields."
+            )
+        input = values["input"]
+        if values.get("output") is not None or not (input is None or names_a_total(input)):
+            yield number, values
 
 
 def _values(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -156,17 +167,15 @@ def _values(record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _amount(values: Mapping[str, Any], key: str, place: str) -> float | None:
-    given = values.get(key, "")
-    if str(given).lower() in ("none", "null", "nan", "na", "n/a", "-", ""):
-        return None
+def _amounts(batch: Mapping[int, Mapping[str, Any]], key: str, log: StrPath) -> list[Any]:
+    """A column of the batch as numbers, and None where there is none."""
+    given = pd.Series([each.get(key) for each in batch.values()], list(batch), name=key)
     try:
-        amount = float(given.replace(",", ".") if isinstance(given, str) else given)
-    except (TypeError, ValueError, OverflowError):
-        amount = -1
-    if not 0 <= amount <= LARGEST_NUMBER:
-        raise DiglineError(f"{place}: `{key}` is not a number of zero or more. Correct it.")
-    return amount
+        found = cells.numbers(given)
+        cells.refuse(given, (found < 0) | (found > LARGEST_NUMBER), "give a number of 0 or more.")
+    except cells.BadCell as fault:
+        raise DiglineError(f"{Path(log).name}, {fault}") from None
+    return found.astype(object).where(found.notna(), None).tolist()
 
 
 def _paraphrased(drafts: Mapping[str, Draft], pool: Pool, model: Endpoint) -> dict[str, Draft]:

@@ -80,7 +80,7 @@ def test_the_command_prints_no_payload(suite, cli):
     ("line", "message"),
     [
         ('{"text": "SECRET"}', "row 2: a record needs"),
-        ('{"input": "a", "output": "b", "cost": "SECRET"}', "row 2: `cost`"),
+        ('{"input": "a", "output": "b", "cost": "SECRET"}', "row 2, column 'cost'"),
         ('{"input": "SECRET', "line 2"),
     ],
 )
@@ -103,3 +103,13 @@ def test_the_widget_accepts_an_edited_draft_and_rejects_another(suite, client, t
     assert review.value is None
     assert texts(suite.run(), "input") == ["Known case", "Mail me"]
     assert "no suite" in DraftReview(client.path, "other").message.value
+
+
+def test_a_log_is_read_as_a_table_of_results_is(suite):
+    Path("log.csv").write_text("input;output;cost\na;b;0,5\nc;d;1,200\ne;f;n/a\nTotal;;1,7\n")
+    result = suite.capture("log.csv")
+    assert result.records == 3
+    assert result.run.verdicts["cost"].dropna().unique().tolist() == [0.5, 1.2]
+    Path("log.csv").write_text("input;output;latency_ms\na;b;900\nc;d;1,200\n")
+    with pytest.raises(dl.DiglineError, match=r"log\.csv, row 3.*decimals or thousands"):
+        suite.capture("log.csv")
