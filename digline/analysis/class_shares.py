@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from digline.errors import DiglineError
 from digline.runs.rules import Aggregate, Rules
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, PASS, encode
-from digline.stats.arrays import Bools, Floats, Ints, divide
+from digline.stats.arrays import Bools, Floats, Ints, by_pass, divide
 
 MOST_CLASSES = 50
 
@@ -48,6 +49,12 @@ class Shares:
     table: Floats
     """Case by pass, one side after the other; NaN where there is no judged sample."""
 
+    @cached_property
+    def totals(self) -> Floats:
+        """The sum of each pass, and its number of judged samples."""
+        judged = ~np.isnan(self.table)
+        return np.array([np.where(judged, self.table, 0).sum(axis=0), judged.sum(axis=0)])
+
     def combined(self, other: "Shares", how: np.ufunc) -> "Shares":
         return Shares(how(self.means, other.means), how(self.table, other.table))
 
@@ -62,12 +69,13 @@ class Ratio:
     def pulls(self, passes: slice = slice(None)) -> Floats:
         """Each sample's pull on the ratio over these passes, times the number of cases."""
         top, bottom = self.top.table[:, passes], self.bottom.table[:, passes]
-        pooled = np.nan_to_num(divide(np.nansum(top), np.nansum(bottom)))
+        sums = (each.totals[0, passes].sum() for each in (self.top, self.bottom))
+        pooled = np.nan_to_num(divide(*sums))
         return (top - pooled * bottom) / self.density(passes)
 
     def density(self, passes: slice = slice(None)) -> float:
         """The typical sample's part in the bottom."""
-        return float(np.nanmean(self.bottom.table[:, passes])) or np.nan
+        return float(divide(*self.bottom.totals[:, passes].sum(axis=1))) or np.nan
 
 
 def ratios(
@@ -90,7 +98,8 @@ def ratios(
             judged = side.rows.status != ERROR
             means.append(divide(side.total(hit & judged), side.judged)[used])
             tables.append(side.table(np.where(judged, hit, np.nan))[used])
-        return Shares(np.array(means), np.hstack(tables))
+        # Each pass in one piece of memory, as most sums are over cases.
+        return Shares(np.array(means), by_pass(np.hstack(tables)).T)
 
     right = shares([p == label[side.rows.case] for p, side in zip(predicted, sides, strict=True)])
 

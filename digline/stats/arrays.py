@@ -19,6 +19,11 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
         return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
 
 
+def by_pass(table: Floats) -> Floats:
+    """A case by pass table, turned. NumPy is many times slower along a short last axis."""
+    return np.ascontiguousarray(table.T)
+
+
 def sums_by_pair(first: Ints, second: Ints, *values: Floats) -> tuple[Ints, list[Floats]]:
     """Each array summed over the distinct (first, second) pairs, and `first` for each pair."""
     width = int(second.max(initial=0)) + 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digline.stats.arrays import Floats, Ints, divide
+from digline.stats.arrays import Floats, Ints, by_pass
 from digline.stats.loss.passes import Passes
 
 
@@ -21,14 +21,16 @@ class Spread:
     @classmethod
     def of(cls, table: Floats, runs: Ints) -> "Spread":
         """From a case by pass table with NaN for missing samples, and the run of each pass."""
-        counts = np.count_nonzero(~np.isnan(table), axis=1)
-        table, counts = table[counts > 1], counts[counts > 1]
-        if not len(table):
+        values = by_pass(table)
+        counts = np.count_nonzero(~np.isnan(values), axis=0)
+        repeated = int(np.count_nonzero(counts > 1))
+        if not repeated:
             return cls(math.nan, math.nan, 0.0)
-        residuals = np.nan_to_num(table - divide(np.nansum(table, axis=1), counts)[:, None])
-        residuals[np.fmax.reduce(table.T) == np.fmin.reduce(table.T)] = 0
-        independent = float(((residuals**2).sum(axis=1) / (counts - 1)).sum()) / len(table) ** 2
-        means = residuals.mean(axis=0)
+        varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+        values, counts = values.compress(varies, axis=1), counts[varies]
+        residuals = np.nan_to_num(values - np.nansum(values, axis=0) / counts)
+        independent = float(((residuals**2).sum(axis=0) / (counts - 1)).sum()) / repeated**2
+        means = residuals.sum(axis=1) / repeated
         by_run = Passes(runs, 1).reference_runs()
         if by_run is None:
             return cls(independent, float(means.var(ddof=1)), 0.0)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from digline.stats.arrays import SLACK, Floats, Ints, divide
+from digline.stats.arrays import SLACK, Floats, Ints, by_pass, divide
 from digline.stats.loss.passes import Passes
 
 BORROWED_FREEDOM = 4  # how many samples' worth of noise a case takes from its check
@@ -35,7 +35,8 @@ class Series:
     @classmethod
     def of(cls, values: Floats, case: Ints, *, weighted: bool, cases: int = 0) -> "Series":
         """From a case by pass table with NaN for missing samples."""
-        top, bottom = np.fmax.reduce(values.T), np.fmin.reduce(values.T)
+        turned = by_pass(values)
+        top, bottom = np.fmax.reduce(turned), np.fmin.reduce(turned)
         varies = top - bottom > SLACK * np.maximum(np.abs(top), np.abs(bottom))
         values = values[varies]
         present = ~np.isnan(values)
