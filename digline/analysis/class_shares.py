@@ -18,7 +18,8 @@ from digline.stats.arrays import Bools, Floats, Ints, by_pass, divide
 MOST_CLASSES = 50
 
 
-def positive_class(given: object, rules: Rules, cases: Cases) -> str | None:
+def positive_class(given: object, run: Run, cases: Cases) -> str | None:
+    """The one given or declared. For a score that only flags, the one that commitments name."""
     if (cases.label < 0).all():
         if given is not None:
             raise DiglineError(
@@ -26,7 +27,11 @@ def positive_class(given: object, rules: Rules, cases: Cases) -> str | None:
                 "leave the class out."
             )
         return None
+    rules = run.header.rules
     wanted = rules.positive if given is None else given
+    promised = {each.positive for each in rules.commitments} & set(cases.classes)
+    if wanted is None and len(promised) == 1 and not predicting_checks(run):
+        return promised.pop()
     return None if wanted is None else pick_class(cases.classes, wanted)
 
 

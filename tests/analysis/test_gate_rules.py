@@ -256,6 +256,24 @@ def test_a_breached_commitment_is_worse():
     assert (c.outcome, c.findings[0].code) == ("worse", "breach")
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [{"positive": "yes"}, {"commitments": [{"metric": "recall", "positive": "yes", "floor": 0.5}]}],
+)
+def test_a_score_that_flags_is_gated_on_being_right(rules):
+    case = np.arange(100)
+
+    def flagging(count):
+        scores = np.where(case < count, 0.9, 0.2)
+        return run_of(scores, threshold=0.5, label=np.where(case < 40, "yes", "no"))
+
+    before = flagging(55).under(Rules(**rules))
+    perfect = dl.compare(before, flagging(40))
+    assert (perfect.outcome, perfect.checks.loc["score", "fixed"]) == ("not_worse", 15)
+    assert perfect.aggregates["after"].tolist() == [1, 1, 1, 1]
+    assert dl.compare(before, flagging(100)).redacted().checks.loc["score", "broke"] == 45
+
+
 def test_the_loss_is_traced_to_its_group():
     rng = np.random.default_rng(1)
     group, chances = np.arange(200) % 8, np.full(200, 0.9)

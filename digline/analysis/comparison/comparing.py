@@ -78,11 +78,11 @@ def compare(
     runs = listed([*reference, candidate])
     rules = _rules(reference[0].header.rules, alpha)
     cases = all_cases(runs)
-    chosen = positive_class(positive, rules, cases)
+    chosen = positive_class(positive, reference[0], cases)
     predicting = checks_with_aggregates(reference[0], rules, cases, chosen)
     examined = [
         examine(pair, cases, rules, chosen, predicting)
-        for pair in pairs(reference, candidate, cases)
+        for pair in pairs(reference, candidate, cases, chosen, predicting)
     ]
     tested = joint_test(examined, cases, rules.alpha)
     rulings = [

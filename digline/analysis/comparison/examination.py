@@ -33,6 +33,7 @@ class Examined:
     depths: list[float]
     """The loss of each series, in deviations."""
     other_judge: bool
+    flags: bool
     error_p_value: float
     error_samples: int
 
@@ -66,6 +67,7 @@ def examine(
         else [],
         groups=rates.by_group(pair, cases.group, len(cases.groups), moved.change == BROKE),
         other_judge=pair.other_judge,
+        flags=pair.flags,
         error_p_value=error_rise(errors, asked),
         error_samples=int(errors[1][~pair.set_aside].sum()),
     )

@@ -1,15 +1,16 @@
 """One check on both sides of a comparison."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from digline.analysis.alignment import Cases, aligned
+from digline.analysis.alignment import Aligned, Cases, aligned
 from digline.analysis.samples import Rows, Samples
 from digline.runs.rules import CheckRule
 from digline.runs.run import Run
+from digline.runs.tables import ERROR, FAIL, PASS
 from digline.stats.arrays import Bools, Floats, Ints
 from digline.stats.loss.passes import Passes
 
@@ -21,6 +22,8 @@ class Pair:
     name: str
     rule: CheckRule
     other_judge: bool
+    flags: bool
+    """Its score only flags a class, so that it was read as right or wrong against the labels."""
     case: Ints
     """Positions among all cases."""
     before: Samples
@@ -53,16 +56,50 @@ class Pair:
         return self.rule.sign * side.mean if self.graded else side.share
 
 
-def pairs(reference: Sequence[Run], candidate: Run, cases: Cases) -> Iterator[Pair]:
-    for check in aligned([*reference, candidate], cases):
+def pairs(
+    reference: Sequence[Run],
+    candidate: Run,
+    cases: Cases,
+    positive: str | None = None,
+    predicting: Collection[str] = (),
+) -> Iterator[Pair]:
+    for found in aligned([*reference, candidate], cases):
+        check = _against_labels(found, cases, positive) if found.name in predicting else found
         before, after, size = Rows.join(check.rows[:-1]), check.rows[-1], len(check.case)
         yield Pair(
             name=check.name,
             rule=check.rule,
             other_judge=check.other_judge,
+            flags=check is not found,
             case=check.case,
             before=Samples(before[~before.confirmation], size),
             after=Samples(after[~after.confirmation], size),
             confirmations=Samples(after[after.confirmation], size),
             set_aside=(cases.suspended | cases.redefined)[check.case] | check.other_judge,
         )
+
+
+def _against_labels(check: Aligned, cases: Cases, positive: str | None) -> Aligned:
+    """Where a pass predicts `positive` for labelled cases, what counts is whether it is right.
+
+    Otherwise a false alarm that went away would be a case that broke.
+    """
+    label = cases.label[check.case]
+    if (label < 0).any() or any((rows.predicted >= 0).any() for rows in check.rows):
+        return check
+    if positive not in cases.classes or len(cases.classes) != 2:
+        return check
+    wanted = cases.classes.tolist().index(positive)
+
+    def read(rows: Rows) -> Rows:
+        judged, said = rows.status != ERROR, np.where(rows.status == PASS, wanted, 1 - wanted)
+        right = said == label[rows.case]
+        return replace(
+            rows,
+            status=np.where(judged, np.where(right, PASS, FAIL), ERROR),
+            score=np.where(judged, right, np.nan),
+            predicted=np.where(judged, said, -1),
+        )
+
+    rule = check.rule.model_copy(update={"tolerance": None})  # it is on the scale of the score
+    return replace(check, rule=rule, rows=[read(rows) for rows in check.rows])

@@ -74,6 +74,7 @@ def rule_on(check: Examined, tested: Tested, alpha: float, checks: int) -> Rulin
     find("noise_free", "worse", certain)
     find("unjudged", "inconclusive", moved.lost & (moved.change != REMOVED))
     find("removed", "inconclusive", moved.lost & (moved.change == REMOVED))
+    find("flags", "note", check.flags)
     find("other_judge", "inconclusive", check.other_judge)
     if check.error_p_value * checks <= alpha * ERROR_SHARE:
         find("errors", "inconclusive", check.error_samples)

@@ -45,7 +45,7 @@ def noise(*runs: Run | Sequence[Run], positive: object = None, samples: int | No
     """
     every = listed([run for given in runs for run in listed(given)])
     rules, cases = every[0].header.rules, all_cases(every)
-    chosen = positive_class(positive, rules, cases)
+    chosen = positive_class(positive, every[0], cases)
     predicting = checks_with_aggregates(every[0], rules, cases, chosen)
     checks, aggregates, by_case = {}, [], []
     figures: dict[str, Figure] = {}
