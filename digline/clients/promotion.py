@@ -51,10 +51,11 @@ def promote(folder: Folder, suite: str, request: Request) -> int:
         raise DiglineError('Suspending a case needs a written reason. Add --reason "...".')
     with folder.lock():
         shelf = Shelf(folder, suite)
-        stored = [_stored(shelf, wanted) for wanted in request.runs]
-        _check_one_system(stored)
         namer = Namer(key, keep=True)
-        record = _approval(shelf, stored, request, namer)
+        with progress("Checking the run"):  # and not the signing, which may ask for a passphrase
+            stored = [_stored(shelf, wanted) for wanted in request.runs]
+            _check_one_system(stored)
+            record = _approval(shelf, stored, request, namer)
         _write(shelf, record, stored, namer, request.sign)
     return record.number
 
@@ -127,7 +128,6 @@ def _check_rules_apply(shelf: Shelf, run: Run) -> None:
             )
 
 
-@progress("Checking the run")
 def _approval(
     shelf: Shelf, stored: Sequence[Stored], request: Request, namer: Namer
 ) -> ApprovalRecord:

@@ -34,7 +34,7 @@ class Bar:
         if not (self.total or self.done):
             return f"{self.title} [{tqdm.format_interval(self.age)}]"
         return tqdm.format_meter(
-            self.done, self.total, self.age, width, self.title, True, self.unit
+            self.done, self.total or 0, self.age, width, self.title, True, self.unit
         )
 
 

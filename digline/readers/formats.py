@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.readers import archives, records, tables
 from digline.readers.contents import Contents
@@ -21,7 +20,7 @@ from digline.readers.documents import (
     json_lines,
     parse_json,
 )
-from digline.readers.faults import MB, MISFITS, NoResults, misfit
+from digline.readers.faults import MISFITS, NoResults, misfit
 from digline.readers.grids import Table
 from digline.readers.layout import Columns, find_layout, recogniser
 from digline.readers.plain import read_plain
@@ -40,7 +39,6 @@ from digline.runs.run import Run
 from digline.runs.storage import is_stored_run, read_run
 
 _TOOLS = (inspect_log, promptfoo, deepeval, pypi_digline, pydantic_evals)
-_SLOW_JSON = 100 * MB
 
 
 def read_object(source: object, columns: Columns) -> Contents:
@@ -76,8 +74,7 @@ def read_file(path: Path, columns: Columns, picked: str | None = None) -> Conten
                 rows = [row for _, row in json_lines(shown(content.splitlines()), source)]
                 return _from_tool(promptfoo.TOOL, source, promptfoo.read_lines, rows)
         elif is_json(content):
-            with progress("Parsing", at_once=len(content) > _SLOW_JSON):
-                document = parse_json(content, source)
+            document = parse_json(content, source)
             del content
             return _from_document(document, source, columns)
         elif not content.startswith(tables.BINARY):

@@ -30,7 +30,9 @@ def read_bytes(path: StrPath) -> bytes:
         if not isinstance(file, gzip.GzipFile):
             if size > LARGEST_FILE:
                 raise too_large(Path(path).name)
-            return file.read()
+            # Decoding and parsing a large file come next, and let no other thread run.
+            with progress("Reading", at_once=size > 100 * MB):
+                return file.read()
         pieces = []
         while piece := file.read(8 * MB):
             pieces.append(piece)
