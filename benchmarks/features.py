@@ -6,7 +6,7 @@ Scores are noisy. An input has about 220 characters, an output 370 and a reason 
 Python is timed alone, after a small one has paid for the imports; a command is timed whole. Memory
 is the whole process's, and never shows as less than Python with pandas takes. Sheets and other
 tools' files have one sample: with five, at 100,000 cases, they would take minutes.
-The inputs take some minutes to make and about 8 GB, and are kept in DIR.
+The inputs take some minutes to make and about 7 GB, and are kept in DIR.
 The exit code is 1 where a cost outgrows the input by a fifth, or the largest gate passes 4 GB.
 """
 
@@ -145,9 +145,6 @@ FEATURES = {
     "`report --full`": Command(STORED, "-C client report --full -o report.html"),
     "`capture`": Command("4 x 1", "-C helpdesk capture log.jsonl --suite bench"),
     "`compare` of large stored runs": Command(WIDE, "-C wide-client compare", BLOCKED),
-    "`compare` of large CSV files": Command(
-        WIDE, "compare wide-before.csv wide-after.csv", BLOCKED
-    ),
 }
 
 

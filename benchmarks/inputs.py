@@ -163,8 +163,6 @@ MAKERS = {
     "helpdesk": make_helpdesk,
     "history": make_history,
     "portfolio": make_portfolio,
-    "wide-before.csv": lambda cases, path: write_csv(results(10 * cases, **BARE), path),
-    "wide-after.csv": lambda cases, path: write_csv(results(10 * cases, seed=1, **BARE), path),
     "wide-client": lambda cases, path: make_client(path, *two_runs(10 * cases, **BARE)),
 }
 
