@@ -81,7 +81,7 @@ def predictions(run: Run, check: str | None = None, positive: object = None) -> 
             return None
         chosen = pick_class(classes, positive)
         other = next((name for name in classes if name != chosen), f"not {chosen}")
-        predicted = decode((verdicts["status"] == "pass").to_numpy(np.int8), [other, chosen])
+        predicted = decode(np.where(verdicts["status"] == "pass", 1, 0), [other, chosen])
     return pd.DataFrame(
         {
             "case_id": verdicts["case_id"],

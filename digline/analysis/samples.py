@@ -120,7 +120,7 @@ class Samples:
             mine = self.rows.run == run
             within, width = _passes(self.rows.case[mine], self.rows.sample[mine])
             column[mine] = len(runs) + within
-            runs += [run] * width
+            runs += [int(run)] * width
         return column, np.array(runs, dtype=int)
 
     @property

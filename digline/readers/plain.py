@@ -102,7 +102,7 @@ class _Reader:
             case "cost":
                 return numbers(units=_CURRENCIES)
             case "latency" if cells.dtype.kind == "m":
-                return cells.dt.total_seconds()
+                return pd.to_timedelta(cells).dt.total_seconds()
             case "latency":
                 per_second = 1000 if column_key(str(cells.name)).endswith("_ms") else 1
                 units = {unit: seconds * per_second for unit, seconds in _SECONDS.items()}

@@ -66,15 +66,23 @@ def conform(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     )
 
 
+def _kind(dtype: str) -> Any:
+    return _TEXT if dtype == "str" else pd.api.types.pandas_dtype(dtype)
+
+
 def _typed(column: pd.Series, dtype: str) -> pd.Series:
-    wanted = _TEXT if dtype == "str" else pd.api.types.pandas_dtype(dtype)
+    wanted = _kind(dtype)
     return column if column.dtype == wanted else column.astype(wanted)
 
 
 def _constant(value: Any, dtype: str, length: int) -> Any:
     if dtype == "str":
         return _text(pa.repeat(pa.scalar(value, pa.large_string()), length))
-    return np.full(length, value, dtype) if dtype.islower() else pd.array([value] * length, dtype)
+    return (
+        np.full(length, value, dtype)
+        if dtype.islower()
+        else pd.array([value] * length, _kind(dtype))
+    )
 
 
 def _text(values: Any) -> Any:
@@ -83,7 +91,9 @@ def _text(values: Any) -> Any:
 
 def frame_of(rows: Sequence[Mapping[str, Any]], dtypes: Mapping[str, str]) -> pd.DataFrame:
     """A few records as a table with these columns and types, even if there are none."""
-    columns = {name: pd.array([row[name] for row in rows], kind) for name, kind in dtypes.items()}
+    columns = {
+        name: pd.array([row[name] for row in rows], _kind(kind)) for name, kind in dtypes.items()
+    }
     return pd.DataFrame(columns, copy=False)
 
 

@@ -24,17 +24,21 @@ def by_pass(table: Floats) -> Floats:
     return np.ascontiguousarray(table.T)
 
 
+def sums(owner: Ints, values: Floats, owners: int = 0) -> Floats:
+    """The values summed by owner."""
+    return np.bincount(owner, values, owners).astype(float, copy=False)
+
+
 def sums_by_pair(first: Ints, second: Ints, *values: Floats) -> tuple[Ints, list[Floats]]:
     """Each array summed over the distinct (first, second) pairs, and `first` for each pair."""
     width = int(second.max(initial=0)) + 1
     pairs, pair = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
-    return pairs // width, [np.bincount(pair, each, len(pairs)) for each in values]
+    return pairs // width, [sums(pair, each, len(pairs)) for each in values]
 
 
 def sum_rows(table: Floats, owner: Ints, owners: int) -> Floats:
     """The rows of `table` summed by owner. Rows whose owner is -1 are left out."""
-    sums = [np.bincount(owner + 1, column, owners + 1)[1:] for column in table.T]
-    return np.array(sums, dtype=float).T
+    return np.array([sums(owner + 1, column, owners + 1)[1:] for column in table.T]).T
 
 
 def first_of_each(codes: Ints, owner: Ints, owners: int) -> Ints:
@@ -42,4 +46,4 @@ def first_of_each(codes: Ints, owner: Ints, owners: int) -> Ints:
     filled = np.flatnonzero(codes >= 0)
     place = np.full(owners, len(codes))
     np.minimum.at(place, owner[filled], filled)
-    return np.append(codes, -1)[place]
+    return np.asarray(np.append(codes, -1)[place])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digline.stats.arrays import Floats, Ints, divide, sums_by_pair
+from digline.stats.arrays import Floats, Ints, divide, sums, sums_by_pair
 from digline.stats.quantiles import normal_quantile, student_quantile
 
 UPPER = 0.975
@@ -52,14 +52,15 @@ def effective_sizes(top: Floats, bottom: Floats, clusters: Ints, key: Ints, keys
     share = divide(np.bincount(owner, tops, keys), total)
     present = np.bincount(owner, bottoms > 0, keys)
     fewest = np.fmin(total, divide(total**2, np.bincount(owner, bottoms**2, keys)))
-    spread = np.bincount(owner, (tops - share[owner] * bottoms) ** 2, keys)
+    spread = sums(owner, (tops - share[owner] * bottoms) ** 2, keys)
     spread = spread * divide(present, present - 1)
     # Two imagined clusters at the extremes keep a rate near 0 or 1 from claiming independence.
     typical = divide(total, fewest)
     design_effect = (spread + typical**2 / 2) / (share * (1 - share) * total + typical / 2)
     distinct, which = np.unique(present, return_inverse=True)
     student = np.array([student_quantile(UPPER, each - 1) for each in distinct])[which]
-    return np.fmin(np.fmax(total / design_effect * (Z / student) ** 2, fewest), total)
+    size: Floats = np.fmin(np.fmax(total / design_effect * (Z / student) ** 2, fewest), total)
+    return size
 
 
 def effective_size(top: ArrayLike, bottom: ArrayLike, clusters: Ints | None) -> float:
@@ -92,7 +93,7 @@ def mean(values: Floats, clusters: Ints | None = None) -> Estimate:
     half = _half_width(residuals, len(values))
     if clusters is not None:
         units = int(np.count_nonzero(np.bincount(clusters)))
-        half = float(np.maximum(half, _half_width(np.bincount(clusters, residuals), units)))
+        half = float(np.maximum(half, _half_width(sums(clusters, residuals), units)))
     half /= len(values)
     return Estimate(centre, centre - half, centre + half, total=len(values))
 

@@ -106,7 +106,7 @@ def _stands_out(pair: Pair, loss: Floats, broke: Bools, squared_t: float) -> Boo
             squares += np.nansum((table - centre[:, None]) ** 2, axis=1)
         typical = squares.sum() / max(freedom.sum(), 1)
         variance = (squares + BORROWED_FREEDOM * typical) / (freedom + BORROWED_FREEDOM)
-        return (fall > 0) & (fall**2 >= squared_t * variance * balance)
+        return np.asarray((fall > 0) & (fall**2 >= squared_t * variance * balance))
 
     verdicts = [side.table(side.passing) for side in sides]
     by_verdict = far(verdicts, pair.before.share - pair.after.share) & pair.has_verdict

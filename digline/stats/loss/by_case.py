@@ -37,7 +37,7 @@ def relabel_cases(question: Question) -> Answer:
         table[row, way] = amount
         return p_value(by_unit(table, series.case[rows]), margin)
 
-    overall, collapses, detail = [], [], []
+    overall, collapses, detail = list[float](), list[float](), list[float]()
     for series in question.checks:
         losses, group = series.losses(), question.group[series.case]
         overall.append(broad(losses, series.case))

@@ -15,7 +15,7 @@ def relabel_passes(question: Question) -> Answer:
     p-value for its share of alpha. The same relabellings calibrate the result.
     """
     passes, ways = question.passes, question.passes.relabellings(question.alpha)
-    broad, detail = [], []
+    broad, detail = list[Floats](), list[Floats]()
     for series in question.checks:
         losses = series.losses()
         broad.append(losses.sum(axis=0))

@@ -56,7 +56,7 @@ class Passes:
         runs = np.unique(self.runs)
         if not 1 < len(runs) < self.before:
             return None
-        return (self.runs[:, None] == runs).astype(float)
+        return np.asarray(self.runs[:, None] == runs, dtype=float)
 
 
 def excess(ratio: Floats, freedom: int, error: float, *, expected: float = 1.0) -> Floats:

@@ -79,7 +79,8 @@ class Series:
             return -self.residuals
         variance = self._squares / (self._counts - 1)
         height = self.height / self.height.max(initial=0)
-        return -self.residuals * np.sqrt(height / (variance + self._typical_variance / 8))[:, None]
+        weight: Floats = np.sqrt(height / (variance + self._typical_variance / 8))
+        return -self.residuals * weight[:, None]
 
     def collapse_evidence(self, passes: Passes) -> float:
         """What one more case would add by going from always passing to always failing."""
@@ -121,4 +122,5 @@ def evidence(squared_t: Floats) -> Floats:
     """Nothing for an ordinary wobble, so that gains elsewhere cannot drown a collapse; then a
     logarithm, so that several broken cases outweigh one.
     """
-    return np.log1p((np.maximum(squared_t - NEGLIGIBLE, 0) / (STRIKING - NEGLIGIBLE)) ** 2)
+    excess: Floats = np.maximum(squared_t - NEGLIGIBLE, 0) / (STRIKING - NEGLIGIBLE)
+    return np.log1p(excess**2)
