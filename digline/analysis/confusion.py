@@ -35,7 +35,7 @@ def pick_class(classes: Iterable[str], positive: object) -> str:
 
 
 def predicting_checks(run: Run) -> list[str]:
-    """The checks with predictions. Of several that merely repeat the same ones, the first."""
+    """The checks with predictions. Where one holds them all and the others repeat it, that one."""
     verdicts = run.verdicts
     said = verdicts["predicted"].notna()
     if not said.any():
@@ -44,8 +44,9 @@ def predicting_checks(run: Run) -> list[str]:
     checks = list(rows["check"].unique())
     if len(checks) > 1:
         calls = rows.drop_duplicates(["case_id", "sample", "predicted"])
-        if not calls.duplicated(["case_id", "sample"]).any():
-            return checks[:1]
+        held = rows.drop_duplicates()["check"].value_counts()
+        if held.max() == len(calls):
+            return [min(held.index[held == len(calls)])]
     return checks
 
 

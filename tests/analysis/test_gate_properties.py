@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
@@ -111,7 +111,7 @@ def described(some_rows, clustered):
 
 
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(st.lists(rows, min_size=2, max_size=3), st.booleans())
 def test_any_input_gives_one_answer_whatever_its_names_and_order(sides, clustered):
     tables = [described(side, clustered) for side in sides]

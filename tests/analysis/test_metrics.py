@@ -62,6 +62,12 @@ def test_true_and_1_name_the_same_of_two_classes(classes, positive):
         dl.metrics(labelled([0, 1, 2], 1), positive=True)
 
 
+def test_checks_that_predict_for_different_cases_are_both_kept():
+    run = labelled(list("abab"), list("abba"), check=list("xxyy"))
+    assert dl.compare(run, run).aggregates["check"].unique().tolist() == ["x", "y"]
+    assert dl.metrics(run, check="y").accuracy.value == 0
+
+
 def test_refusals_name_a_remedy_and_no_class():
     with pytest.raises(dl.DiglineError, match="`label` and `predicted`"):
         dl.metrics(run_of([1, 0]))

@@ -132,7 +132,7 @@ import os, time
 text = input()
 with open("calls.log", "a") as log:
     print(text, file=log)
-time.sleep(5 * (text == "3" and os.path.exists("stall")))
+time.sleep(15 * (text == "3" and os.path.exists("stall")))
 print(text)
 """
 
@@ -147,7 +147,11 @@ def test_a_stopped_run_resumes_unless_the_system_changed(stop, edit, calls, cli,
     Path("stall").touch()
     Path("calls.log").touch()
     start = [*RUN, "--cases", "cases.json", "--command", script(STALLS), "--concurrency", "1"]
-    with subprocess.Popen([sys.executable, "-m", "digline", "-C", "acme", *start]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "digline", "-C", "acme", *start],
+        # A background job inherits an order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         while "3" not in Path("calls.log").read_text():
             assert process.poll() is None
             time.sleep(0.02)

@@ -36,7 +36,7 @@ def test_the_explorer(lab, client):
     page, server = lab
     run_all(page, server, "2-explore-regressions.ipynb")
     for label, choice in {"Check": "reasoning", "Group": "career break", "Change": "broke"}.items():
-        control(page, label).locator("select").select_option(label=choice)
+        control(page, label).locator("select").select_option(choice)
     cases = client.compare().cases
     wanted = cases.query("check == 'reasoning' and group == 'career break' and change == 'broke'")
     expect(page.get_by_text(f"1 to 8 of {len(wanted)}")).to_be_visible()
