@@ -46,4 +46,4 @@ def first_of_each(codes: Ints, owner: Ints, owners: int) -> Ints:
     filled = np.flatnonzero(codes >= 0)
     place = np.full(owners, len(codes))
     np.minimum.at(place, owner[filled], filled)
-    return np.asarray(np.append(codes, -1)[place])
+    return np.asarray(np.append(codes, [-1])[place])

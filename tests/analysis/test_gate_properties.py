@@ -80,7 +80,7 @@ def test_aggregates_agree_with_scikit_learn():
     found = dl.compare(labelled(truth, old), labelled(truth, new)).aggregates.dropna(subset="class")
     for side, said in (("before", old), ("after", new)):
         table = found.pivot(index="metric", columns="class", values=side)
-        expected = precision_recall_fscore_support(truth, said)[:3]
+        expected = precision_recall_fscore_support(truth, said, average=None)[:3]
         np.testing.assert_allclose(table.loc[["precision", "recall", "f1"]], expected)
 
 

@@ -23,7 +23,7 @@ def test_agrees_with_scikit_learn(seed):
     np.testing.assert_array_equal(found.confusion, reference.confusion_matrix(truth, said))
     np.testing.assert_allclose(
         found.per_class[["precision", "recall", "f1"]].T,
-        scores(truth, said, zero_division=np.nan)[:3],
+        scores(truth, said, average=None, zero_division=np.nan)[:3],
     )
     inside = (run.cases["group"] == "x").to_numpy()
     expected = scores(truth[inside] == "a", said[inside] == "a", average="binary")[:3]

@@ -261,7 +261,7 @@ class _Reader:
         """`convert` applied to the distinct texts of each block, and spread over the rows."""
         return np.concatenate(
             [
-                np.append(convert(block.dictionary), empty)[block.indices.fill_null(-1)]
+                np.append(convert(block.dictionary), [empty])[block.indices.fill_null(-1)]
                 for block in self.texts[name].chunks
                 if len(block)
             ]
