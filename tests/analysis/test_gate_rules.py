@@ -237,6 +237,11 @@ def test_a_rise_in_errors_blocks_but_a_stray_one_does_not():
     assert codes(dl.compare(run_of(steady(5)), run_of(after))) == {"errors"}
 
 
+def test_added_cases_that_cannot_be_judged_are_a_rise_in_errors():
+    assert codes(dl.compare(run_of([1] * 20), run_of([1] * 20 + [np.nan] * 5))) == {"errors"}
+    assert dl.compare(run_of([1] * 20), run_of([1] * 20 + [0] * 5)).outcome == "not_worse"
+
+
 def test_cost_gates_only_when_declared():
     before, after = (run_of(np.ones(10), cost=cost) for cost in (0.01, 0.02))
     assert dl.compare(before, after).outcome == "not_worse"

@@ -12,7 +12,7 @@ from digline.analysis.comparison.aggregates import Measured, aggregates
 from digline.analysis.comparison.movement import BROKE, Movement, movement
 from digline.analysis.comparison.pairing import Pair
 from digline.runs.rules import Rules
-from digline.stats.arrays import Ints
+from digline.stats.arrays import Floats, Ints
 from digline.stats.loss.passes import Passes
 from digline.stats.loss.series import Series
 from digline.stats.loss.side_tests import error_rise
@@ -44,7 +44,6 @@ def examine(
     before, after = pair.before, pair.after
     moved = movement(pair, cases.suspended[pair.case], rules.alpha)
     tables = rates.tested_tables(pair)
-    asked = (before.asked * ~pair.set_aside, after.asked * ~pair.set_aside)
     errors = (before.asked - before.judged, after.asked - after.judged)
     return Examined(
         name=pair.name,
@@ -68,6 +67,12 @@ def examine(
         groups=rates.by_group(pair, cases.group, len(cases.groups), moved.change == BROKE),
         other_judge=pair.other_judge,
         flags=pair.flags,
-        error_p_value=error_rise(errors, asked),
+        error_p_value=error_rise(_strata(pair, *errors), _strata(pair, before.asked, after.asked)),
         error_samples=int(errors[1][~pair.set_aside].sum()),
     )
+
+
+def _strata(pair: Pair, before: Floats, after: Floats) -> tuple[Floats, Floats]:
+    """Counts by case, and lastly the whole reference against the cases that were added."""
+    before, after = before * ~pair.set_aside, after * ~pair.set_aside
+    return np.r_[before, before.sum()], np.r_[after, after[pair.before.asked == 0].sum()]
