@@ -144,6 +144,10 @@ class Samples:
         return self.table(self.rows.score)
 
     @cached_property
+    def verdicts(self) -> Floats:
+        return self.table(self.passing)
+
+    @cached_property
     def repeats(self) -> Ints:
         """In how many passes each case was judged."""
         return np.asarray(np.count_nonzero(~np.isnan(self.scores), axis=1))

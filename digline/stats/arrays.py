@@ -19,6 +19,17 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
         return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
 
 
+def mean_of_known(values: Floats) -> float:
+    """The mean of the values that are not NaN; NaN, with no warning, where there are none."""
+    return float(divide(np.nansum(values), np.count_nonzero(~np.isnan(values))))
+
+
+def squared_deviations(table: Floats, counts: Ints) -> Floats:
+    """Each row's sum of squares about its own mean, given how many of its values are not NaN."""
+    centre = divide(np.nansum(table, axis=1), counts)
+    return np.asarray(np.nansum((table - centre[:, None]) ** 2, axis=1))
+
+
 def by_pass(table: Floats) -> Floats:
     """A case by pass table, turned. NumPy is many times slower along a short last axis."""
     return np.ascontiguousarray(table.T)

@@ -9,7 +9,7 @@ import numpy as np
 from digline.analysis.alignment import Cases
 from digline.analysis.class_shares import ratios
 from digline.analysis.comparison.pairing import Pair
-from digline.analysis.comparison.rates import columns, noise_band
+from digline.analysis.comparison.rates import columns, noise_band, noise_deviation
 from digline.runs.rules import Rules
 from digline.stats import intervals
 from digline.stats.arrays import Floats, Ints
@@ -30,12 +30,13 @@ def aggregates(pair: Pair, cases: Cases, positive: str | None, rules: Rules) -> 
         old, new = zip(ratio.top.means, ratio.bottom.means, strict=True)
         estimate = _f1 if ratio.metric == "f1" else intervals.rate
         change = intervals.paired_difference(old, new, clusters)
+        deviation = noise_deviation(ratio.pulls(slice(split)), pair.passes)
         row = {
             "check": pair.name,
             "metric": ratio.metric,
             "class": ratio.of_class,
             **columns(estimate(*old, clusters), estimate(*new, clusters), change),
-            "noise": noise_band(ratio.pulls(slice(split)), pair.passes),
+            "noise": noise_band(deviation, pair.passes),
         }
         pulls = ratio.pulls()
         if tolerance := rules.tolerances.get(ratio.metric):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from digline.analysis.comparison.pairing import Pair
-from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide, squared_deviations
 from digline.stats.loss.passes import ENOUGH_WAYS
 from digline.stats.loss.series import BORROWED_FREEDOM, STRIKING
 from digline.stats.loss.side_tests import enough_ways, false_confirmation
@@ -102,13 +102,12 @@ def _stands_out(pair: Pair, loss: Floats, broke: Bools, squared_t: float) -> Boo
     def far(tables: list[Floats], fall: Floats) -> Bools:
         squares = np.zeros(len(fall))
         for table, side in zip(tables, sides, strict=True):
-            centre = divide(np.nansum(table, axis=1), side.repeats)
-            squares += np.nansum((table - centre[:, None]) ** 2, axis=1)
+            squares += squared_deviations(table, side.repeats)
         typical = squares.sum() / max(freedom.sum(), 1)
         variance = (squares + BORROWED_FREEDOM * typical) / (freedom + BORROWED_FREEDOM)
         return np.asarray((fall > 0) & (fall**2 >= squared_t * variance * balance))
 
-    verdicts = [side.table(side.passing) for side in sides]
+    verdicts = [side.verdicts for side in sides]
     by_verdict = far(verdicts, pair.before.share - pair.after.share) & pair.has_verdict
     past = loss - (pair.rule.tolerance or 0) * (1 + SLACK)
     by_score = far([side.scores for side in sides], past) if pair.graded else False

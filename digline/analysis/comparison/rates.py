@@ -9,7 +9,7 @@ from digline.analysis.comparison.movement import SAMPLES_TO_MEASURE_NOISE
 from digline.analysis.comparison.pairing import Pair
 from digline.analysis.samples import Samples
 from digline.stats import intervals
-from digline.stats.arrays import Bools, Floats, Ints, divide
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide, mean_of_known
 from digline.stats.intervals import Estimate, Z
 from digline.stats.loss.passes import Passes
 from digline.stats.loss.series import Series
@@ -27,11 +27,16 @@ def columns(before: Estimate, after: Estimate, change: Estimate) -> dict[str, fl
     return row
 
 
-def noise_band(before: Floats, passes: Passes) -> float:
-    """Half the width of the range in which 95% of differences fall when nothing has changed."""
-    if passes.before < SAMPLES_TO_MEASURE_NOISE or not passes.after:
+def noise_deviation(before: Floats, passes: Passes) -> float:
+    """The standard deviation of the difference, by the reference's own samples; NaN if unknown."""
+    if not passes.before or not passes.after:
         return math.nan
-    return Z * Spread.of(before, passes.runs).of_difference(passes.before, passes.after)
+    return Spread.of(before, passes.runs).of_difference(passes.before, passes.after)
+
+
+def noise_band(deviation: float, passes: Passes) -> float:
+    """Half the width of the range in which 95% of differences fall when nothing has changed."""
+    return Z * deviation if passes.before >= SAMPLES_TO_MEASURE_NOISE else math.nan
 
 
 def shown_cases(pair: Pair) -> Bools:
@@ -54,19 +59,20 @@ def describe(pair: Pair, clusters: Ints | None, alpha: float) -> dict[str, Any]:
         change = intervals.paired_difference((old, each), (new, each), clusters)
     else:
         before, after, change = (intervals.mean(side, clusters) for side in (old, new, new - old))
-    table = (pair.before.table(pair.before.passing) if is_rate else pair.before.scores)[used]
-    means = [_mean(side.mean[pair.common]) for side in (pair.before, pair.after)]
+    table = (pair.before.verdicts if is_rate else pair.before.scores)[used]
+    deviation = noise_deviation(table, pair.passes)
+    means = [mean_of_known(side.mean[pair.common]) for side in (pair.before, pair.after)]
     return {
         "title": pair.rule.title or pair.name,
         "measure": "pass_rate" if is_rate else "mean",
         "cases": len(old),
         "left_out": len(used) - len(old),
         **columns(before, after, change),
-        "noise": noise_band(table, pair.passes),
+        "noise": noise_band(deviation, pair.passes),
         "graded": pair.graded,
         "mean_before": means[0],
         "mean_after": means[1],
-        "detectable": _detectable(pair, table, new - old, alpha, is_rate=is_rate),
+        "detectable": _detectable(pair, deviation, new - old, alpha, is_rate=is_rate),
         "direction": pair.rule.direction or "higher",
         "direction_assumed": pair.rule.direction is None,
         "threshold": math.nan if pair.rule.threshold is None else pair.rule.threshold,
@@ -74,15 +80,12 @@ def describe(pair: Pair, clusters: Ints | None, alpha: float) -> dict[str, Any]:
     }
 
 
-def _mean(values: Floats) -> float:
-    return float(divide(values.sum(), len(values)))
-
-
-def _detectable(pair: Pair, table: Floats, moves: Floats, alpha: float, *, is_rate: bool) -> float:
+def _detectable(
+    pair: Pair, deviation: float, moves: Floats, alpha: float, *, is_rate: bool
+) -> float:
     if len(moves) < 2:
         return math.nan
     passes = pair.passes
-    deviation = Spread.of(table, passes.runs).of_difference(passes.before, passes.after)
     if math.isnan(deviation):  # with no repeats, every difference may be noise
         deviation = float(moves.std(ddof=1)) / math.sqrt(len(moves))
     trials = len(moves) * passes.after if is_rate else math.inf
@@ -103,9 +106,9 @@ def tested_tables(pair: Pair) -> list[tuple[Floats, Bools]]:
         if not pair.graded:
             passing = passing + tolerance
         elif tolerance:
-            near = rule.sign * (after.rows.threshold - after.rows.score) <= tolerance * (1 + 1e-9)
+            near = rule.sign * (after.rows.threshold - after.rows.score) <= tolerance * (1 + SLACK)
             passing = np.where(near & (passing == 0), 1, passing)
-        both = np.hstack([before.table(before.passing), after.table(passing)])
+        both = np.hstack([before.verdicts, after.table(passing)])
         tables.append((both[pair.has_verdict], pair.has_verdict))
     if pair.graded and pair.common.any():
         both = np.hstack([rule.sign * before.scores, rule.sign * after.scores + tolerance])
@@ -126,7 +129,7 @@ def depth(table: Floats, passes: Passes) -> float:
         return 0.0
     old, new = np.split(table, [passes.before], axis=1)
     loss = float(np.nanmean(old, axis=1).mean() - np.nanmean(new, axis=1).mean())
-    own = Spread.of(old, passes.runs).of_difference(passes.before, passes.after)
+    own = noise_deviation(old, passes)
     pooled = Spread.of(table, np.zeros(passes.total, dtype=int)).if_independent
     by_chance = math.sqrt(pooled * (1 / passes.before + 1 / passes.after))
     return loss / max(by_chance, own) if by_chance else 0.0

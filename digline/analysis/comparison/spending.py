@@ -12,7 +12,7 @@ from digline.runs.rules import Budget, Rules
 from digline.runs.run import Run
 from digline.runs.tables import encode
 from digline.stats import intervals
-from digline.stats.arrays import SLACK, Floats, divide
+from digline.stats.arrays import SLACK, Floats, divide, mean_of_known
 
 
 def spending(
@@ -23,11 +23,11 @@ def spending(
     for what, limits in (("cost", rules.cost or Budget()), ("latency", rules.latency or Budget())):
         old, new = _by_case(reference, what, cases), _by_case([candidate], what, cases)
         both = ~np.isnan(old) & ~np.isnan(new)
-        before, after = (_mean(side[both] if both.any() else side) for side in (old, new))
+        before, after = (mean_of_known(side[both] if both.any() else side) for side in (old, new))
         values = {"what": what, "before_score": before, "after_score": after}
         found = []
-        if limits.budget is not None and _mean(new) > limits.budget * (1 + SLACK):
-            over = {"after_score": _mean(new), "budget_score": limits.budget}
+        if limits.budget is not None and mean_of_known(new) > limits.budget * (1 + SLACK):
+            over = {"after_score": mean_of_known(new), "budget_score": limits.budget}
             found.append(Finding("over_budget", "worse", values=values | over))
         if limits.tolerance is not None and both.any():
             clusters = None if cases.cluster is None else cases.cluster[both]
@@ -60,7 +60,3 @@ def _by_case(runs: Sequence[Run], what: str, cases: Cases) -> Floats:
             total += np.bincount(case, run.verdicts[what][known], size)
             count += np.bincount(case, minlength=size)
     return divide(total, count * ~cases.suspended + 0.0)
-
-
-def _mean(values: Floats) -> float:
-    return float(divide(np.nansum(values), np.count_nonzero(~np.isnan(values))))

@@ -18,7 +18,7 @@ from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.runs.tables import decode
-from digline.stats.arrays import Floats, divide
+from digline.stats.arrays import Floats, divide, squared_deviations
 from digline.stats.spread import Spread
 
 
@@ -102,7 +102,7 @@ def noise(*runs: Run | Sequence[Run], positive: object = None, samples: int | No
 
 def _figure(side: Samples) -> Figure:
     """On the scale of a tolerance: the score where it is graded, else the pass rate."""
-    table = (side.scores if side.graded else side.table(side.passing))[side.judged > 0]
+    table = (side.scores if side.graded else side.verdicts)[side.judged > 0]
     means, top, bottom = np.nanmean(table, axis=1), np.nanmax(table), np.nanmin(table)
     return Figure(
         # From residuals, so that a pass is not better merely because its hard cases had errors.
@@ -124,10 +124,8 @@ def _ratio_figure(ratio: Ratio, side: Samples) -> Figure:
     )
 
 
-def _variances(table: Floats) -> Floats:
-    counts = np.count_nonzero(~np.isnan(table), axis=1)
-    centre = divide(np.nansum(table, axis=1), counts)
-    return divide(np.nansum((table - centre[:, None]) ** 2, axis=1), np.maximum(counts - 1, 0))
+def _variances(side: Samples) -> Floats:
+    return divide(squared_deviations(side.scores, side.repeats), np.maximum(side.repeats - 1, 0))
 
 
 def _cases(side: Samples) -> pd.DataFrame:
@@ -136,7 +134,7 @@ def _cases(side: Samples) -> pd.DataFrame:
         {
             "samples": side.repeats,
             "mean": side.mean,
-            "sd": np.sqrt(_variances(side.scores)) * side.varies,
+            "sd": np.sqrt(_variances(side)) * side.varies,
             "lowest": np.fmin.reduce(side.scores.T),
             "highest": np.fmax.reduce(side.scores.T),
             "pass_share": side.share,
@@ -169,6 +167,6 @@ def _system_and_judge(side: Samples) -> dict[str, float]:
         return {"system_sd": math.nan, "judge_sd": math.nan}
     outputs = pd.DataFrame(keys | {"score": rows.score}).groupby(list(keys))["score"]
     judge = outputs.var().mean()
-    both = pd.Series(_variances(side.scores)).mean()
+    both = pd.Series(_variances(side)).mean()
     system = np.maximum(both - judge * (1 / outputs.count()).mean(), 0)
     return {"system_sd": math.sqrt(system), "judge_sd": math.sqrt(judge)}
