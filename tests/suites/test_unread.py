@@ -1,6 +1,7 @@
 """No check passes what it could not read, and no dead target is asked about every case."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -186,3 +187,46 @@ def test_quick_failures_do_not_stop_a_run_whose_answers_are_slow(status):
 def test_a_complaint_about_a_customers_balance_is_no_exhausted_quota(serve):
     server = serve("hi", (400, {}, {"error": "cannot parse: what is my credit balance?"}))
     assert statuses(dl.Suite(MANY[:3], server.url).run()).count("error") == 1
+
+
+SEARCHES = [
+    "no_personal_data",
+    {"type": "not_contains", "value": "sorry"},
+    {"type": "length", "max": 80},
+    {"type": "rubric", "value": "It is polite."},
+    lambda output: "sorry" not in output,
+    lambda output: float(output.count("sorry")),
+]
+
+
+@pytest.mark.parametrize("reply", ["", " \n", None, dl.Reply("", [], retrieved=["a"])])
+def test_an_empty_reply_passes_no_search_for_faults(reply):
+    checks = {f"check-{at}": each for at, each in enumerate(SEARCHES)}
+    run = dl.Suite(CASE, lambda text: reply, checks=checks, judge=lambda prompt: "PASS").run()
+    assert statuses(run) == ["error"] * len(SEARCHES)
+    assert set(run.payload.query("field == 'error'")["text"]) == {"empty reply"}
+
+
+@pytest.mark.parametrize(
+    ("case", "reply", "check", "wanted"),
+    [
+        ({"expected": "hi"}, "", "equals", ["fail"]),
+        ({}, "", {"type": "length", "min": 1}, ["fail"]),
+        ({}, "", {"type": "equals", "value": ""}, ["pass"]),
+        ({"expected": ""}, "", "no_personal_data", ["pass", "pass"]),
+        ({"expected": {}}, None, "fields", ["pass"]),
+        ({}, dl.Reply("", ["search"]), "no_personal_data", ["pass"]),
+        ({"relevant_ids": ["a"]}, dl.Reply("", retrieved=["a"]), "hit_rate", ["pass"]),
+    ],
+)
+def test_an_empty_reply_can_fail_or_be_what_was_asked(case, reply, check, wanted):
+    suite = dl.Suite([CASE[0] | case], lambda text: reply, checks={"only": check})
+    assert statuses(suite.run()) == wanted
+
+
+def test_a_command_that_falls_silent_is_not_cleared():
+    talking, silent = (
+        dl.Suite(CASE, {"command": [sys.executable, "-c", code]}, checks={"p": "no_personal_data"})
+        for code in ("print('Hello')", "pass")
+    )
+    assert dl.compare(talking.run(), silent.run()).outcome == "inconclusive"

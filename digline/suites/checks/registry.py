@@ -30,6 +30,11 @@ class CheckKind(NamedTuple):
     every_turn: bool = False
     """Holds for each reply of a conversation, and not only for its last."""
 
+    @property
+    def searches_text(self) -> bool:
+        """It reads the output with no expected answer, so it finds no fault in an empty one."""
+        return "field" in self.options and self.source != "expected"
+
 
 _TEXT = ("field", "ignore_case")
 _JSON = ("field", "fields")

@@ -18,6 +18,7 @@ from digline.suites.checks.base import Failed, Score, error_score
 from digline.suites.checks.case_checks import kind_of
 from digline.suites.checks.checklist import BoundCheck, Checklist, Task
 from digline.suites.checks.judged import REMINDER, SCHEMA, Question, Rubric
+from digline.suites.checks.well_formed import is_empty
 from digline.suites.endpoints.base import Endpoint, Request
 from digline.suites.reply import Reply, failure
 from digline.suites.runner.conversation import ask_cases
@@ -193,6 +194,22 @@ def _apply(
         case, reply = case.at_turn(check.check.turn, reply)
     if reply.error and check.check.type != "fields":
         return Score(math.nan)
+    result = _score(check, case, reply, instruction)
+    fails = isinstance(result, Score) and result.directed and result.value == 0
+    if not fails and kind_of(check.check).searches_text and _lacks_an_answer(case, reply):
+        return error_score("empty reply")
+    return result
+
+
+def _lacks_an_answer(case: Case, reply: Reply) -> bool:
+    if reply.output.strip() or reply.tool_calls:
+        return False
+    return case.expected is None or not is_empty(case.expected)
+
+
+def _score(
+    check: BoundCheck, case: Case, reply: Reply, instruction: str | None
+) -> Score | Question:
     try:
         if isinstance(check.scorer, Rubric):
             return check.scorer.question(instruction, case, reply)
