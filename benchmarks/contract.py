@@ -296,6 +296,16 @@ def invented_year(rng, strength, together, drift):
     return judge_year(run, "pass_rate", passed[5:].mean(axis=1))
 
 
+def failing_requests_year(rng):
+    """One of 20 requests fails as a whole, with its ten cases, in one measurement of 50."""
+    passed = rng.random((4005, 200)) < rng.beta(0.08, 0.02, 200)
+    passed &= (rng.random((4005, 20)) >= 1 / 50 / 20).repeat(10, axis=1)
+    sample, case = np.divmod(np.arange(1000), 200)
+    table = {"case_id": case, "sample": sample, "cluster": case // 10}
+    run = dl.load(pd.DataFrame(table | {"score": passed[:5].ravel() * 1}))
+    return judge_year(run, "pass_rate", passed[5:].mean(axis=1))
+
+
 def pick_articles(rng, table, cases):
     """The first articles of a shuffle that hold so many cases."""
     sizes = table[table["sample"] == table["sample"].iloc[0]].groupby("cluster").size()
@@ -327,7 +337,7 @@ def year():
             ("drift adds 35% to the variance", 1, 1, 0.15),
             ("drift adds 140%", 1, 1, 0.3),
         )
-    }
+    } | {"invented, a whole request fails now and then": failing_requests_year}
     for name, cases in itertools.product(("t0.0", "t1.0"), (200, 1023)):
         moves = cars(name)
         steps = moves.assign(label=moves["label_step"], predicted=moves["predicted_step"])

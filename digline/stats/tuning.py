@@ -1,4 +1,4 @@
-"""The gate's tuned constants. "Rows" names those of benchmarks/gate.py that need one."""
+"""The tuned constants. "Rows" names those of benchmarks/gate.py that need one."""
 
 import numpy as np
 
@@ -58,3 +58,12 @@ MIN_RETESTS, MAX_RETESTS = 4, 20
 """How often a case is asked again. The fewest reproduce a failure. Rows: then retests."""
 MIN_REPLICATES = 3
 """The fewest that measure the noise of a figure."""
+
+# Floors on the same cases.
+
+INDEPENDENCE_DF = 6
+"""How many replicates' worth of trust a floor puts in clusters varying independently. Real repeats
+often vary half as much again, which five cannot show. Rows of benchmarks/contract.py: `year`."""
+UNSEEN_SLIPS = 2.5
+"""The slips that a floor on the same cases imagines among its replicates. In clusters they weigh
+more, by the root of a cluster's size. Rows of benchmarks/contract.py: `year`, on one class."""
