@@ -14,6 +14,7 @@ from digline.analysis.metrics.answers import Answers, pick_classifier, pick_extr
 from digline.analysis.metrics.contributions import Contributions
 from digline.analysis.metrics.positive import pick_class, predicting_checks
 from digline.analysis.pooling import pool_runs
+from digline.analysis.selective_labels import has_selective_labels
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
@@ -47,8 +48,8 @@ def check_commitments(
     undefined value keeps no floor above 0. For F1, `count` is 2 TP and `total` is 2 TP + FP + FN.
 
     The state is `kept`, `breached` or `not_measured`. In the last, the run `lacks` `cases`,
-    `labels`, `records` of cost or latency, or the `same_cases`, and `needed` says for how many
-    cases. `fresh` says that the run is a new sample, whatever its ids.
+    `labels`, `random_labels`, `records` of cost or latency, or the `same_cases`, and `needed` says
+    for how many cases. `fresh` says that the run is a new sample, whatever its ids.
     """
     rows = []
     if wanted := list(commitments):
@@ -129,6 +130,8 @@ def _hold_to(
         return now.members & False, np.zeros(3), max(int(owed.members.sum()), 1), "same_cases"
     due = owed.counted & ~_at(now.run.cases["suspended"].to_numpy(), place) & (not fresh)
     waiting = _find_waiting(now.run, metric, terms) & ~now.counted
+    if fresh and waiting.any() and not metric.of_calls and has_selective_labels(now.run):
+        return now.members & False, np.zeros(3), int(waiting.sum()), "random_labels"
     missing = due & owed.members & ~_at(now.members, place)
     late = missing & (_at(waiting, place) | metric.of_calls)
     members, needed = now.members, int(late.sum())

@@ -32,7 +32,9 @@ def find_gaps_in_cases(facts: Facts) -> Findings:
         yield Finding("other_rules.answers", values={"n": redefined})
     # A new sample may be labelled in part. A case that had a result owes one.
     moves = (check.evidence.moved for check in facts.checks)
-    if any((each.lost & (each.change == UNLABELLED)).any() for each in moves):
+    if facts.selective_labels:
+        yield Finding("selective_labels", values={"n": len(candidate.unlabelled)})
+    elif any((each.lost & (each.change == UNLABELLED)).any() for each in moves):
         yield Finding("unlabelled", values={"n": len(candidate.unlabelled)})
     elif not any(check.evidence.measures or check.evidence.mismatch for check in facts.checks):
         yield Finding("nothing_in_common.at_all")

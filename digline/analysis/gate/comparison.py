@@ -27,6 +27,7 @@ from digline.analysis.gate.significance import joint_test
 from digline.analysis.gate.tested import TestedCheck
 from digline.analysis.metrics.positive import compared_class
 from digline.analysis.pooling import as_runs, with_retests
+from digline.analysis.selective_labels import has_selective_labels, without_labels
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
@@ -189,12 +190,14 @@ def compare(
         first.header.rules, alpha=alpha, strict=strict, margin=margin, new_cases=new_cases
     )
     rules, unpaired = settle_pairing(rules, reference, candidate, new_cases)
-    cases = all_cases(runs, last_is_new=unpaired)
+    selective = unpaired and has_selective_labels(candidate)
+    counted = without_labels(candidate) if selective else candidate
+    cases = all_cases([*runs[:-1], counted], last_is_new=unpaired)
     chosen = compared_class(positive, first, cases)
     history = earlier_runs(first, candidate)
     evidence = [
         gather_evidence(pair, cases, rules, chosen, history)
-        for pair in pair_checks(reference, candidate, cases, rules, chosen)
+        for pair in pair_checks(reference, counted, cases, rules, chosen)
     ]
     refuse_whole_margin(rules, evidence)
     spending = list(compare_spending(reference, candidate, cases, rules))
@@ -211,6 +214,7 @@ def compare(
         rules=rules,
         cases=cases,
         checks=checks,
+        selective_labels=selective,
         commitments=check_commitments(judged, rules.commitments, reference, fresh=unpaired),
         spending=[
             (each, p_values[rises.index(each.rise)] if each.rise else 1.0) for each in spending

@@ -19,6 +19,8 @@ class Facts:
     rules: Rules
     cases: Cases
     checks: Sequence[TestedCheck]
+    selective_labels: bool
+    """A fresh sample's labels are of no random part, so the checks were read without them."""
     commitments: pd.DataFrame
     spending: Sequence[tuple[Spending, float]]
     """With the p-value of a rise past its tolerance."""

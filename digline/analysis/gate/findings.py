@@ -24,6 +24,7 @@ RULES: Mapping[str, int] = {
     **dict.fromkeys(("unjudged", "removed", "absent", "errors", "not_recorded", "unfinished"), 3),
     **dict.fromkeys(("no_run", "nothing_in_common", "other_rules", "other_scale"), 3),
     **dict.fromkeys(("unread", "unknown_direction", "not_measured", "set_aside", "unlabelled"), 3),
+    "selective_labels": 3,
     **dict.fromkeys(("unexplained", "strict", "margin", "slow_tail"), 4),
 }
 """The rule behind each code that blocks. Any other code is a note."""
@@ -39,7 +40,10 @@ _HINTS = {
     **dict.fromkeys(
         ("unexplained.plunge", "cleared.chance.retest", "cleared.chance.repeat"), "--retests FILE"
     ),
-    **dict.fromkeys(("unlabelled", "not_measured.labels"), "digline label FILE --by NAME"),
+    **dict.fromkeys(
+        ("unlabelled", "selective_labels", "not_measured.labels", "not_measured.random_labels"),
+        "digline label FILE --by NAME",
+    ),
     "not_measured.cases": "--run ID for each of several runs, to pool them",
     "unread": "--higher {column}, --lower {column} or --ignore {column}",
     **dict.fromkeys(("unread.fault", "unread.of_a_tool"), "--ignore {column}"),

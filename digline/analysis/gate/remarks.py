@@ -31,6 +31,9 @@ def make_remarks(facts: Facts, changes: pd.DataFrame, *, worse: bool) -> Finding
         yield Finding("new_rules")
     if facts.cases.suspended.any():
         yield Finding("suspended", values={"n": int(facts.cases.suspended.sum())})
+    waiting = len(facts.candidate.unlabelled)
+    if waiting and not facts.selective_labels:
+        yield Finding("labels.awaited", values={"n": waiting, "cases": len(facts.candidate.cases)})
     yield from _about_labels(facts.reference.header, facts.candidate)
     for side, run in (("reference", facts.reference), ("candidate", facts.candidate)):
         if rows := run.header.footer_rows:
@@ -40,8 +43,6 @@ def make_remarks(facts: Facts, changes: pd.DataFrame, *, worse: bool) -> Finding
 
 
 def _about_labels(reference: Header, candidate: Run) -> Iterator[Finding]:
-    if waiting := len(candidate.unlabelled):
-        yield Finding("labels.awaited", values={"n": waiting, "cases": len(candidate.cases)})
     records = (*reference.labellings, *candidate.header.labellings)
     for kind in ("corrected", "added"):
         # Of each record, the run in which it changed the most.

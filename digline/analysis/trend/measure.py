@@ -16,6 +16,7 @@ from digline.analysis.gate.findings import RULES
 from digline.analysis.gate.settings import apply_settings, settle_pairing
 from digline.analysis.metrics.positive import compared_class
 from digline.analysis.pooling import as_runs
+from digline.analysis.selective_labels import has_selective_labels, without_labels
 from digline.analysis.trend.result import Trend
 from digline.display.progress import progress
 from digline.errors import DiglineError
@@ -119,6 +120,8 @@ def _measure_run(
     reference: Sequence[Run], run: Run, rules: Rules, positive: object, unpaired: bool
 ) -> Iterable[tuple[Figure, Measure, bool]]:
     """Each check's own measures, and the aggregates of the whole or of the positive class."""
+    if unpaired and has_selective_labels(run):
+        run = without_labels(run)
     cases = all_cases([*reference, run], last_is_new=unpaired)
     chosen = compared_class(positive, reference[0], cases)
     for pair in pair_checks(reference, run, cases, rules, chosen):
