@@ -8,7 +8,8 @@ The first line of a fenced block says what happens to it:
     csv file=PATH    It is what that file holds now. Any language will do.
     toml save=PATH   It is written to that file, as the reader would do in an editor.
 
-In what is shown, `...` stands for anything. Spacing, ids, digests and ISO dates may differ.
+In what is shown, `...` stands for anything. Spacing, ids, digests and dates may differ.
+The folder in which the reader starts is shown as /path/to.
 """
 
 import ast
@@ -18,7 +19,7 @@ import io
 import re
 import shlex
 import subprocess
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import click
@@ -35,6 +36,7 @@ VARYING = re.compile(
     r"|\b(?:case|class|group|check|column|field|cluster)-[a-z0-9]{12}\b"
     r"|\b[0-9a-f]{12,}\b"
     r"|\b\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?\b"
+    r"|\b\d\d? [A-Z][a-z]+ 20\d\d\b"
 )
 
 
@@ -48,9 +50,10 @@ class Screen(io.TextIOBase):
 
 def follow(text, monkeypatch):
     """Run the page's blocks in order. Yield each block that shows something, with the truth."""
-    namespace, printed = {"__name__": "__docs__"}, ""
+    namespace, printed, start = {"__name__": "__docs__"}, "", str(Path.cwd())
     for block in BLOCK.finditer(text):
         if block["action"] == "save":
+            Path(block["path"]).parent.mkdir(exist_ok=True)
             Path(block["path"]).write_text(block["body"], encoding="utf-8")
         elif block["action"] == "file":
             yield block, Path(block["path"]).read_text(encoding="utf-8")
@@ -67,7 +70,7 @@ def follow(text, monkeypatch):
                     run_cell(block["body"], namespace)
                 else:
                     run_lines(block["body"], monkeypatch, shown)
-            printed = click.unstyle(shown.getvalue())
+            printed = click.unstyle(shown.getvalue()).replace(start, "/path/to")
 
 
 def run_cell(code, namespace):
@@ -103,7 +106,10 @@ def agrees(shown, real):
 
 
 def refreshed(shown, real):
-    """`real`, without the lines in whose place `shown` has a line of `...`."""
+    """`real`, without the lines in whose place `shown` has a line of `...`.
+
+    It is all of `real` where a line that was shown has no likeness in it.
+    """
     old, new = shown.splitlines(), [line.rstrip() for line in real.strip("\n").splitlines()]
     matcher = difflib.SequenceMatcher(None, *([*map(_steady, each)] for each in (old, new)), False)
     lines = []
@@ -113,12 +119,11 @@ def refreshed(shown, real):
             lines += now
             continue
         for line in was:
-            with suppress(IndexError):
-                gap = line.strip() == "..."
-                lines.append(line if gap else difflib.get_close_matches(line, now, 1)[0])
+            closest = [line] if line.strip() == "..." else difflib.get_close_matches(line, now, 1)
+            lines += closest or [line]
     abridged = "\n".join(lines) + "\n"
     return abridged if agrees(abridged, real) else "\n".join(new) + "\n"
 
 
 def _steady(text):
-    return VARYING.sub("?", text)
+    return VARYING.sub("?", text.replace("\\", "/"))
