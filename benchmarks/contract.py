@@ -19,7 +19,7 @@ from scipy import special, stats
 import digline as dl
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-TRIALS, YEAR_TRIALS, SLOW_TRIALS = 400, 200, 60
+TRIALS, YEAR_TRIALS, SLOW_TRIALS = 400, 600, 200
 RATES = (0.6, 0.75, 0.9)
 SIZES = (16, 50, 200)
 LABELS = np.array(["yes", "no", "yes", "no"])  # of TP, FP, FN and TN

@@ -84,6 +84,19 @@ def test_repeats_that_never_varied_still_leave_room_for_a_slip():
     assert dl.commitment(clustered, "accuracy").floor == 26 / 40
 
 
+def test_a_floor_says_when_one_lost_cluster_would_breach_it():
+    table = repeated(flaky=3)
+    large, small = (dl.load(table.assign(cluster=table["case_id"] // size)) for size in (20, 2))
+    assert "no room for a whole cluster" in str(dl.commitment(large, "accuracy"))
+    assert "no room for a whole cluster" not in str(dl.commitment(small, "accuracy"))
+
+
+def test_a_year_on_a_small_class_leaves_room_for_a_few_cases_only():
+    table = repeated(flaky=0).query("case_id < 24")
+    found = dl.commitment(dl.load(table.assign(cluster=table["case_id"] // 4)), "accuracy")
+    assert found.at(measurements=12).floor == pytest.approx(20 / 24, abs=0.001)
+
+
 def test_runs_in_a_list_are_repeats_and_their_drift_is_noise():
     table = repeated()
     runs = [dl.load(rows.drop(columns="sample")) for _, rows in table.groupby("sample")]

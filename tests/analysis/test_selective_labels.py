@@ -47,7 +47,7 @@ def test_labelling_only_the_flagged_cases_is_neither_kept_nor_worse(reference, r
     codes = {each.code for each in found.findings} - {"new_rules"}
     assert codes == {"not_measured", "selective_labels"}
     assert "not a random part" in str(found)
-    assert dl.trend(reference, [labelled(table, flagged)]).outcome == "inconclusive"
+    assert dl.trend(reference, [dl.load(month(2)), labelled(table, flagged)]).exit_code == 3
     whole = dl.compare(reference, dl.load(table))
     assert whole.outcome == ("not_worse" if recall == 0.9 else "worse")
 

@@ -129,6 +129,15 @@ class Evidence:
         return int(np.median((~np.isnan(self.counted[0].table[1][self.members])).sum(axis=1)))
 
     @cached_property
+    def cluster_share(self) -> float:
+        """Of the rate's denominator, what the cluster of a typical case holds; 0 with none."""
+        clusters = self._clusters(self.members)
+        if clusters is None or not self.metric.is_rate:
+            return 0.0
+        parts = np.bincount(clusters, self.counted[0].by_case[1][self.members])
+        return float(parts @ parts / parts.sum() ** 2)
+
+    @cached_property
     def digests(self) -> list[str]:
         """The reference's digest; before approval those of the stored runs, or of the answers."""
         if approval := self.run.header.approval:

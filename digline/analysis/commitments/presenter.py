@@ -8,6 +8,7 @@ from digline.analysis.calibration.agreement.result import warn_of_judge
 from digline.analysis.commitments.clause import spell_risk
 from digline.display import numbers
 from digline.display.view import View
+from digline.stats.arrays import SLACK
 
 LOSSES = (0.02, 0.05, 0.1, 0.2, 0.3)
 RISES = (0.1, 0.25, 0.5, 1.0)
@@ -81,6 +82,12 @@ def _notes(proposal: Any) -> list[str]:
             f"The floor allows {numbers.points(optimism, signed=False)} for the luck of a "
             "threshold that is the best one on these very cases. If it was chosen on others, "
             "pass `tuned=False`."
+        )
+    room = proposal.measured.value - proposal.floor + SLACK
+    if not proposal.new_cases and proposal.evidence.cluster_share * proposal.measured.value > room:
+        notes.append(
+            "The floor leaves no room for a whole cluster to fail, as when one request is lost. "
+            "If that can happen, agree that lost requests are asked again, or lower the floor."
         )
     if recall := proposal.recall:
         notes.append(
