@@ -88,7 +88,7 @@ def test_a_floor_says_when_one_lost_cluster_would_breach_it():
     table = repeated(flaky=3)
     large, small = (dl.load(table.assign(cluster=table["case_id"] // size)) for size in (20, 2))
     assert "no room for a whole cluster" in str(dl.commitment(large, "accuracy"))
-    assert "no room for a whole cluster" not in str(dl.commitment(small, "accuracy"))
+    assert "no room for a whole cluster" not in str(dl.commitment(small, "accuracy", risk=0.01))
 
 
 def test_a_year_on_a_small_class_leaves_room_for_a_few_cases_only():
