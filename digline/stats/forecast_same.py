@@ -111,7 +111,14 @@ class SameCases:
             below = np.greater.outer(self.falls, distance + SLACK).sum(axis=0)
             ranks = np.where(below, below + 1, (distance + SLACK < self.slip) / 2)
             chances.append(ranks / (len(self.falls) + 1))
-        return _any_of(np.max(chances, axis=0), times)
+        # The replicates alone give a prediction that is exact however cases move together. Its far
+        # tail would leave the client no protection, so it bounds the risk of one measurement only.
+        once = [
+            special.stdtr(df, -distance / math.sqrt(each))
+            for each, df in self.seen
+            if each > SLACK**2
+        ]
+        return np.asarray(np.max([_any_of(np.max(chances, axis=0), times), *once], axis=0))
 
     def least_risk(self, floors: Floats, times: int = 1) -> Floats:
         """The same, were the variance that the replicates showed known to be the true one."""
