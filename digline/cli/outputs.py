@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from digline.cli.printing import show
 from digline.cli.selection import compare, kept_in_a_log, may_show_names, warn_of_positive
 from digline.files import write_atomically
 
@@ -52,7 +53,7 @@ class Outputs:
             if self.json:
                 click.echo(ci_formats.as_json(safe))
         if not self.json:
-            click.echo(repr(comparison))
+            show(comparison)
         for line in selection.passed_over(comparison):
             click.echo(line, err=self.json)
         raise click.exceptions.Exit(comparison.exit_code)

@@ -1,7 +1,7 @@
 """One description of a result, rendered for a terminal, a notebook and a pull request."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from itertools import zip_longest
@@ -9,8 +9,14 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from digline.display.text_layout import table_lines, wrap
+
+LEADING_LINES = 3
 MOST_ROWS = 25
 MOST_COLUMNS = 16
+TABLE_WIDTH = 100
+"""Where the output goes to no terminal."""
+NEXT, FURTHER = "Next:", "Further points"
 
 Tone = Literal["neutral", "good", "bad", "unsure"]
 COLOURS: Mapping[Tone, str] = {
@@ -36,51 +42,86 @@ NARROW_TABLES = (
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """Plain text throughout: rendering escapes it."""
+    """The verdict, what matters most and the next step come first, and the rest after the tables.
+
+    It is plain text throughout: rendering escapes it.
+    """
 
     title: str
+    """The verdict."""
     tone: Tone = "neutral"
     lines: Sequence[str] = ()
+    """The most important first. Those beyond `LEADING_LINES` follow the tables."""
+    step: str = ""
+    """The one thing to do next."""
+    how: Sequence[str] = ()
+    """The commands or options for that step. They are never wrapped, so that they can be pasted."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """By caption. Cells are already formatted, the index is not shown, empty tables are skipped."""
     code: str = ""
     """Lines whose spacing matters."""
     notes: Sequence[str] = ()
+    """How to read the result."""
 
-    def text(self) -> str:
-        blocks = [[self.title, *self.lines]]
-        for caption, table in self.tables.items():
-            if len(table):
-                blocks.append([*filter(None, [caption]), *_text_table(table)])
-        blocks += [[f"  | {line}" for line in self.code.splitlines()], list(self.notes)]
-        return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+    def text(self, width: int | None = None) -> str:
+        """Sentences wrap only at a given `width`, so that a log can be searched for them."""
+
+        def paragraphs(texts: Iterable[str], mark: str = "") -> list[str]:
+            marked = (mark + printable(text) for text in texts if text)
+            return [line for text in marked for line in wrap(text, width, " " * len(mark))]
+
+        top = paragraphs([self.title]) + paragraphs(self._leading, "- ")
+        top += paragraphs([self.step], f"{NEXT} ") + [f"  {printable(at)}" for at in self.how]
+        blocks = [top]
+        for caption, table in self._tables:
+            cells, left_out = _cells(table)
+            grid = table_lines([list(map(printable, row)) for row in cells], width or TABLE_WIDTH)
+            blocks.append([*paragraphs([caption]), *grid, *(f"  {line}" for line in left_out)])
+        blocks.append([f"  | {printable(line)}" for line in self.code.splitlines()])
+        blocks.append([FURTHER, *paragraphs(self._further, "- ")] if self._further else [])
+        return "\n\n".join("\n".join(block) for block in [*blocks, paragraphs(self.notes)] if block)
 
     def html(self) -> str:
         parts = [f'<p style="font-size:1.15em;margin:0 0 .4em"><b>{escape(self.title)}</b></p>']
-        parts += [f'<p style="margin:.2em 0">{escape(line)}</p>' for line in self.lines]
-        parts += [_captioned(table, name) for name, table in self.tables.items() if len(table)]
+        parts.append(_bullets(self._leading))
+        if self.step:
+            parts.append(f'<p style="margin:.4em 0"><b>{NEXT}</b> {escape(self.step)}</p>')
+        parts += [f'<p style="margin:.2em 1.5em">{escape(line)}</p>' for line in self.how]
+        parts += [_captioned(table, caption) for caption, table in self._tables]
         parts += [f"<pre>{escape(self.code)}</pre>"] * bool(self.code)
-        parts += [f'<p style="margin:.2em 0;opacity:.75">{escape(n)}</p>' for n in self.notes]
+        parts += [_caption(FURTHER), _bullets(self._further)] * bool(self._further)
+        parts += [f'<p style="margin:.4em 0;opacity:.75">{escape(n)}</p>' for n in self.notes if n]
         if any(len(table.columns) > FEW_COLUMNS for table in self.tables.values()):
             parts.append(f"<style>{NARROW_TABLES}</style>")
-        # The two ignore classes stop MathJax from reading dollar signs as mathematics.
-        return (
-            '<div class="digline tex2jax_ignore mathjax_ignore" style="padding:.3em .9em;'
-            f'border-left:4px solid {COLOURS[self.tone]}">{"".join(parts)}</div>'
-        )
+        return framed("".join(parts), self.tone)
 
     def markdown(self) -> str:
-        items = "\n".join(f"- {_escaped(line.removeprefix('- '))}" for line in self.lines)
-        blocks = [f"## {_escaped(self.title)}", items]
-        for caption, table in self.tables.items():
-            if len(table):
-                cells, left_out = _cells(table)
-                rows = [list(map(_escaped, row)) for row in cells]
-                rows.insert(1, ["---"] * len(rows[0]))
-                grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-                blocks += [caption and f"### {_escaped(caption)}", grid, *left_out]
+        def bullets(lines: Sequence[str]) -> str:
+            return "\n".join(f"- {_escaped(line)}" for line in lines)
+
+        blocks = [f"## {_escaped(self.title)}", bullets(self._leading)]
+        blocks += [self.step and f"**{NEXT}** {_escaped(self.step)}", bullets(self.how)]
+        for caption, table in self._tables:
+            cells, left_out = _cells(table)
+            rows = [list(map(_escaped, row)) for row in cells]
+            rows.insert(1, ["---"] * len(rows[0]))
+            grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            blocks += [caption and f"### {_escaped(caption)}", grid, *left_out]
         blocks.append("\n".join(f"    {printable(line)}" for line in self.code.splitlines()))
+        blocks += [f"### {FURTHER}", bullets(self._further)] * bool(self._further)
         return "\n\n".join(filter(None, [*blocks, *map(_escaped, self.notes)])) + "\n"
+
+    @property
+    def _leading(self) -> list[str]:
+        return list(filter(None, self.lines))[:LEADING_LINES]
+
+    @property
+    def _further(self) -> list[str]:
+        return list(filter(None, self.lines))[LEADING_LINES:]
+
+    @property
+    def _tables(self) -> list[tuple[str, pd.DataFrame]]:
+        return [(caption, table) for caption, table in self.tables.items() if len(table)]
 
 
 class Shown:
@@ -130,23 +171,32 @@ def html_table(rows: Sequence[Sequence[Any]], attributes: Sequence[str] = ()) ->
     )
 
 
+def framed(markup: str, tone: Tone) -> str:
+    """`markup` beside a bar in the colour of `tone`."""
+    # The two ignore classes stop MathJax from reading dollar signs as mathematics.
+    return (
+        '<div class="digline tex2jax_ignore mathjax_ignore" style="padding:.3em .9em;'
+        f'border-left:4px solid {COLOURS[tone]}">{markup}</div>'
+    )
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return items and f'<ul style="margin:.2em 0;padding-left:1.5em">{items}</ul>'
+
+
+def _caption(text: str) -> str:
+    return text and f'<p style="margin:.8em 0 0"><b>{escape(text)}</b></p>'
+
+
 def _captioned(table: pd.DataFrame, caption: str) -> str:
     cells, left_out = _cells(table)
-    heading = caption and f'<p style="margin:.8em 0 0"><b>{escape(caption)}</b></p>'
-    return heading + html_table(cells) + "".join(f"<p>{line}</p>" for line in left_out)
+    return _caption(caption) + html_table(cells) + "".join(f"<p>{line}</p>" for line in left_out)
 
 
 def _escaped(text: str) -> str:
     plain = printable(text).strip().replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"[\\`*_\[\]|~$@#>]|:(?=//)|^[-+=](?=[-+= ]|$)", r"\\\g<0>", plain)
-
-
-def _text_table(table: pd.DataFrame) -> list[str]:
-    cells, left_out = _cells(table)
-    rows = [[printable(cell) for cell in row] for row in cells]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    padded = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return [f"  {line}" for line in (*padded, *left_out)]
 
 
 def _cells(table: pd.DataFrame) -> tuple[list[list[str]], list[str]]:

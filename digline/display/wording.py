@@ -1,6 +1,6 @@
 """Sentences in any language that has catalogues."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -54,3 +54,16 @@ def find(key: str, locale: str = "en") -> Any:
     for part in path:
         entry = entry.get(part) if isinstance(entry, dict) else None
     return entry
+
+
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """As in "a, b and c" or, with more than `most`, "a, b and 5 more"."""
+    shown = list(names[:most])
+    if len(shown) < len(names):
+        shown.append(f"{len(names) - len(shown):,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(n: float, noun: str, plural: str = "") -> str:
+    """As in "1 case" and "1,200 cases"."""
+    return f"{count(n)} {noun if n == 1 else plural or noun + 's'}"

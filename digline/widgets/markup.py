@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from digline.display import numbers
-from digline.display.view import TONES, Tone, View, html_table
+from digline.display.view import TONES, Tone, framed, html_table
 
 LONGEST_CELL = 300
 
@@ -39,7 +39,8 @@ def tag(name: str, *content: object, css: str = "") -> Markup:
 
 def note(text: str, tone: Tone = "unsure") -> Markup:
     """A message that reads alike inside and outside a widget."""
-    return Markup(View(title="", tone=tone, lines=text.splitlines()).html())
+    lines = (f'<p style="margin:.2em 0">{escape(line)}</p>' for line in text.splitlines())
+    return Markup(framed("".join(lines), tone))
 
 
 def faint(text: str) -> Markup:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from digline.analysis.commitments.naming import metric_in, spell
+from digline.analysis.gate import key_points
 from digline.analysis.gate.evidence.spending import TAIL
-from digline.analysis.gate.findings import Finding
+from digline.analysis.gate.findings import GRAVITY, Finding
 from digline.analysis.gate.metric_rows import (
     SIDES,
     MetricRow,
@@ -19,63 +20,120 @@ from digline.analysis.gate.metric_rows import (
     metric_rows,
     name_metric,
 )
+from digline.analysis.gate.next_step import Step, list_steps
 from digline.display import numbers
 from digline.display.view import MOST_ROWS, TONES, View, records
+from digline.display.wording import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_DIFF_LINES = 60
+_MOVES = ("broke", "fixed", "fell", "rose", "unjudged", "added", "removed", "unlabelled")
+_WARNINGS = (
+    *("corrections_decide", "accumulated", "labels.awaited", "cleared"),
+    *("over_time.falling", "over_time.rate", "over_time.score", "over_time.one"),
+)
+"""The remarks that matter more than the figures of a result that passes."""
 
 
 def view(c: Any) -> View:
     """The view of a `Comparison`, which is not named here because its module imports this one."""
     rows = metric_rows(c.checks, c.aggregates)
-    reasons = [finding for finding in c.findings if finding.outcome != "note"]
-    remedies = dict.fromkeys(filter(None, map(_remedy, reasons)))
+    checks, aggregates = map(_gravest_first, (rows[: len(c.checks)], rows[len(c.checks) :]))
+    overall, fields = [each for each in aggregates if each.field is None], losing_fields(rows)
+    several = len({each.check for each in aggregates}) > 1
+    headline, kinds = c.headline(), key_points.rank(c.findings)
+    step, *later = list_steps(c, [each for kind in kinds for each in kind])
     broke = c.cases[c.cases["change"] == "broke"]
-    diff = c.prompt_diff().splitlines()
+    diff = c.prompt_diff().expandtabs(4).splitlines()
     if len(diff) > MOST_DIFF_LINES:
         diff[MOST_DIFF_LINES:] = ["..."]
     return View(
-        title=f"{c.outcome.replace('_', ' ').upper()}. {c.headline()}",
+        title=f"{c.outcome.replace('_', ' ').upper()}. {headline}",
         tone=TONES[c.outcome],
-        lines=[
-            *(f"- {finding.text()}" for finding in reasons[:MOST_ROWS]),
-            *(f"To settle it: {remedy}" for remedy in remedies),
-        ],
+        lines=_points(c, kinds, headline, checks),
+        step=step.text + " If that is not enough, more steps follow the tables." * bool(later),
+        how=step.how,
         tables={
             "Commitments": pd.DataFrame(map(_commitment, records(c.commitments))),
-            "Checks": pd.DataFrame(_check(each) for each in rows if each.is_check).drop(
-                columns=[] if c.paired else ["cases"], errors="ignore"
+            "Checks": pd.DataFrame(
+                {"check": _title(each)} | _before_and_after(each) for each in checks
             ),
-            "Against the labels": pd.DataFrame(
-                _aggregate(each) for each in rows[len(c.checks) :] if each.field is None
-            ),
-            "Fields that lost most": pd.DataFrame(map(_aggregate, losing_fields(rows))),
-            "Groups where the loss sits": _groups(c.groups, rows).drop(
+            "Against the labels": _metrics(overall, several),
+            "Fields that lost most": _metrics(fields, several),
+            "Groups that got worse": _groups(c.groups, rows).drop(
                 columns=[] if c.paired else ["broke"]
             ),
-            "Cases that block": _blocking(c.cases[c.cases["blocks"]]),
-            "Cases that broke and do not block": _blocking(broke[~broke["blocks"]]),
+            "What changed": c.changes.dropna(axis=1, how="all"),
             "Cost and latency, per call": _spending(c.spending),
-            "What changed": c.changes,
+            "How the cases moved" if c.paired else "Cases": _moves(checks, paired=c.paired),
+            "Cases that block": _cases(c.cases[c.cases["blocks"]], c.checks),
+            "Cases that broke and do not block": _cases(broke[~broke["blocks"]], c.checks),
+            "Counts and 95% intervals": _evidence([*checks, *overall, *fields], several),
         },
         code="\n".join(diff),
-        notes=list(filter(None, _notes(c))),
+        notes=list(filter(None, _notes(c, later))),
     )
 
 
-def _notes(c: Any) -> Iterator[str]:
-    for each in c.findings:
-        if each.outcome == "note":
-            yield f"{each.text()} {_remedy(each)}".strip()
+def _points(
+    c: Any, kinds: Sequence[Sequence[Finding]], headline: str, checks: Sequence[MetricRow]
+) -> list[str]:
+    """What blocks and then what bears on it. A result that passes says what it could have seen."""
+    instead = {"loss.groups": _name_groups(c.groups)}
+    if len(checks) == 1 and " broke: " in headline:
+        instead["loss.broke"] = ""
+    if c.outcome != "not_worse":
+        return list(key_points.tell(kinds, headline, instead))
+    warnings = [kind for kind in kinds if kind[0].key.startswith(_WARNINGS)]
+    others = [kind for kind in kinds if not kind[0].key.startswith(_WARNINGS)]
+    return [
+        *key_points.tell(warnings, headline),
+        _largest_change(checks),
+        c.sensitivity(),
+        *key_points.tell(others, headline),
+    ]
+
+
+def _name_groups(groups: pd.DataFrame) -> str:
+    names = [f"“{name}”" for name in groups["group"][groups["beyond_noise"]].unique()]
+    which = "group" if len(names) == 1 else "groups"
+    return f"The loss is clear in the {which} {listed(names, key_points.MOST_NAMED)}."
+
+
+def _largest_change(checks: Sequence[MetricRow]) -> str:
+    """Of the pass rates where there are any, since scores on different scales do not compare."""
+    measured = [each for each in checks if each.is_measured]
+    if not measured:
+        return ""
+    most = max(measured, key=lambda each: (each.is_rate, abs(each.row["difference"])))
+    before, after = (most.spell(most.row[side]) for side in SIDES)
+    figure = "pass rate" if most.is_rate else "average score"
+    change = f"stayed at {after}" if before == after else f"went from {before} to {after}"
+    change += f", over {counted(most.row['cases'], 'case')}"
+    if len(checks) == 1:
+        return f"The {figure} {change}."
+    if before == after:
+        return f"No {figure} changed. That of “{most.row['title']}” {change}."
+    return f"The {figure} that moved most is that of “{most.row['title']}”: it {change}."
+
+
+def _notes(c: Any, later: Sequence[Step]) -> Iterator[str]:
+    for step in later:
+        yield " ".join([f"Then: {step.text}", *(f"{line}." for line in step.how)])
     if c.outcome != "worse":
         yield _retest(c.retest, c.retest_samples)
-    yield c.sensitivity()
-    yield name_runs(c)
+    if c.outcome != "not_worse":
+        yield c.sensitivity()
+    if c.paired and c.checks[["broke", "fixed", "fell", "rose"]].any(axis=None):
+        yield (
+            "A case broke if it used to pass and now fails, and fell if only its score got worse. "
+            "Fixed and rose are the opposites."
+        )
     if len(assumed := c.checks.index[c.checks["direction_assumed"]]):
         yield f"Higher was assumed to be better for: {', '.join(assumed)}."
+    yield name_runs(c)
 
 
 def name_runs(c: Any) -> str:
@@ -107,10 +165,6 @@ def plot(rows: Sequence[MetricRow], ax: Axes | None) -> Axes:
     return plot_shifts(table, ax=ax)
 
 
-def _remedy(finding: Finding) -> str:
-    return finding.remedy() + (f" ({finding.hint})" if finding.hint and finding.remedy() else "")
-
-
 def _retest(ids: Sequence[str], times: int) -> str:
     more = f" and {len(ids) - MOST_ROWS:,} more" if len(ids) > MOST_ROWS else ""
     return f"Worth asking {times} more times: {', '.join(ids[:MOST_ROWS])}{more}." if ids else ""
@@ -122,8 +176,9 @@ def _commitment(row: Row) -> dict[str, str]:
     counts = f", {numbers.share_of(row['count'], row['total'])}" if metric.is_rate else ""
     states = {"kept": "kept", "breached": "BREACHED", "not_measured": "NOT MEASURED"}
     finer = numbers.digits_to_tell(row[limit], row["value"], metric.unit)
+    name = name_metric(metric.label, row["positive"] if metric.per_class else None, row["field"])
     return {
-        "commitment": ", ".join([name_metric(metric.label, row["positive"], row["field"]), *scope]),
+        "commitment": ", ".join([name, *scope]),
         "state": states[row["state"]],
         "limit": f"{limit} {spell(row[limit], row, finer=finer)}",
         "now": spell(row["value"], row, finer=finer) + counts,
@@ -133,35 +188,59 @@ def _commitment(row: Row) -> dict[str, str]:
     }
 
 
-def _before_and_after(each: MetricRow) -> dict[str, str]:
-    def within(value: str, interval: str) -> str:
-        return f"{value} ({interval})" if interval else value
+def _gravest_first(rows: Sequence[MetricRow]) -> list[MetricRow]:
+    """So that no long table cuts off what blocks."""
+    return sorted(rows, key=lambda each: -GRAVITY.index(each.row["outcome"]))
 
+
+def _title(check: MetricRow) -> str:
+    """Sentences use the title, and options and the other tables use the name."""
+    title = check.row["title"]
+    return check.name if title == check.name else f"{title} ({check.name})"
+
+
+def _name(each: MetricRow, several: bool) -> str:
+    return f"{each.name}, {each.check}" if several and not each.is_check else each.name
+
+
+def _within(value: str, interval: str) -> str:
+    return f"{value} ({interval})" if interval else value
+
+
+def _before_and_after(each: MetricRow) -> dict[str, str]:
+    interval = each.change_interval().removesuffix(" points")
     return {
         "outcome": each.outcome.replace("_", " "),
-        **{side: within(each.spell(each.row[side]), each.interval(side)) for side in SIDES},
-        "change (95% interval)": within(
-            each.change(), each.change_interval().removesuffix(" points")
-        ),
+        **{side: each.spell(each.row[side]) for side in SIDES},
+        "change (95% interval)": _within(each.change(), interval),
     }
 
 
-def _check(each: MetricRow) -> dict[str, str]:
-    row, moves = (
-        each.row,
-        ("broke", "fixed", "fell", "rose", "unjudged", "added", "removed", "unlabelled"),
+def _metrics(rows: Sequence[MetricRow], several: bool) -> pd.DataFrame:
+    return pd.DataFrame({"metric": _name(each, several)} | _before_and_after(each) for each in rows)
+
+
+def _moves(checks: Sequence[MetricRow], *, paired: bool) -> pd.DataFrame:
+    moves = [move for move in _MOVES if paired and any(each.row[move] for each in checks)]
+    return pd.DataFrame(
+        {
+            "check": row["check"],
+            "compared": numbers.share_of(row["cases"], row["cases"] + row["left_out"]),
+            **{move: numbers.count(row[move]) for move in moves},
+        }
+        for row in (each.row for each in checks)
     )
-    return {
-        "check": each.name,
-        **_before_and_after(each),
-        "compared": numbers.share_of(row["cases"], row["cases"] + row["left_out"]),
-        "cases": ", ".join(f"{row[move]:,} {move}" for move in moves if row[move]),
-    }
 
 
-def _aggregate(each: MetricRow) -> dict[str, str]:
-    counts = ", then ".join(filter(None, map(each.counts, SIDES)))
-    return {"metric": each.name, **_before_and_after(each), "counts": counts}
+def _evidence(rows: Sequence[MetricRow], several: bool) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"figure": _name(each, several)}
+        | {
+            side: _within(each.counts(side) or each.spell(each.row[side]), each.interval(side))
+            for side in SIDES
+        }
+        for each in rows
+    )
 
 
 def _groups(groups: pd.DataFrame, rows: Sequence[MetricRow]) -> pd.DataFrame:
@@ -174,12 +253,22 @@ def _groups(groups: pd.DataFrame, rows: Sequence[MetricRow]) -> pd.DataFrame:
     return hit.assign(**spelt)[["check", "group", "cases", *SIDES, "broke"]]
 
 
-def _blocking(cases: pd.DataFrame) -> pd.DataFrame:
-    shown = cases.head(MOST_ROWS)
-    spelt = {side: shown[side].map(numbers.number, na_action="ignore") for side in SIDES}
-    beyond = shown["beyond_noise"].map({True: "yes", False: ""})
-    table = cases[["case_id", "check", "change"]].assign(**spelt)
-    return table.assign(**{"beyond noise": beyond}) if shown["beyond_noise"].any() else table
+def _cases(cases: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
+    """Passes are shown beside scores, since a case can break while its mean score stays level."""
+    shown, table = cases.head(MOST_ROWS), cases[["case_id", "check", "change"]]
+    cells: dict[str, list[str]] = {"score": [], "passed": [], "beyond noise": []}
+    for row in records(shown):
+        check = checks.loc[row["check"]]
+        repeated = max(row["judged_before"], row["judged_after"]) > 1
+        by_sample = repeated and check["measure"] == "pass_rate"
+        scores = ("none" if pd.isna(row[at]) else numbers.number(row[at]) for at in SIDES)
+        passes = (f"{row[f'passed_{at}']:.0f}/{row[f'judged_{at}']:.0f}" for at in SIDES)
+        cells["score"].append(" to ".join(scores) if check["graded"] or not by_sample else "")
+        cells["passed"].append(" to ".join(passes) if by_sample else "")
+        cells["beyond noise"].append("yes" if row["beyond_noise"] else "")
+    return table.assign(
+        **{name: pd.Series(column, shown.index) for name, column in cells.items() if any(column)}
+    )
 
 
 def _spending(spending: pd.DataFrame) -> pd.DataFrame:

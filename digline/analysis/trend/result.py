@@ -185,7 +185,7 @@ class Trend(Shown):
         return View(
             title=f"{self.outcome.replace('_', ' ').upper()}. {self.headline()}",
             tone=TONES[self.outcome],
-            lines=[f"- {each.text()} {each.remedy()}".strip() for each in self.findings],
+            lines=[f"{each.text()} {each.remedy()}".strip() for each in self.findings],
             tables={"The latest run first": pd.DataFrame(rows)},
             notes=[
                 f"An unchanged system raises an alarm in at most "

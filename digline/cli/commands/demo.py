@@ -1,6 +1,9 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
+
+from digline.cli.printing import quote, show, tell
 
 DEFAULT = Path("digline-demo")
 
@@ -15,13 +18,31 @@ def command(directory: Path) -> None:
     DIR (default: digline-demo) gets results files, both reports and four clients' folders.
     Whatever is there already is kept.
     """
+    import pandas as pd
+
     from digline.demo.folder import CONTENTS, INVENTED, write_demo
+    from digline.display.view import LEADING_LINES
     from digline.reporting.export import skip_slow_import
 
     skip_slow_import()
     demo = write_demo(directory)
-    verdict = repr(demo.comparison).partition("\n\n")[0]
-    click.echo(f"{INVENTED}\n\n{verdict}\n\nIn {directory}:")
-    for name, what in CONTENTS.items():
-        click.echo(f"  {name:18}{'kept as it was' if name in demo.kept else what}")
-    click.echo("\nOpen report.html in a browser, or the notebooks with `digline lab --demo`.")
+    view = demo.comparison._view()
+    files = pd.DataFrame(
+        {"name": name, "what it is": "kept as it was" if name in demo.kept else what}
+        for name, what in CONTENTS.items()
+    )
+    tell(INVENTED, "This is Acme's CV screening after a model update.", "")
+    show(
+        replace(
+            view,
+            lines=view.lines[:LEADING_LINES],
+            step=f"Open {directory / 'report.html'} in a browser.",
+            how=[
+                f"For all the figures: digline -C {quote(directory / 'clients' / 'acme')} compare",
+                "For the notebooks: digline lab --demo",
+            ],
+            tables={f"In {directory}": files},
+            code="",
+            notes=(),
+        )
+    )

@@ -42,7 +42,7 @@ class Verification(Shown):
         return View(
             title=f"{self.client}: {verdict}.",
             tone="good" if self.ok else "bad",
-            lines=[f"- {problem}" for problem in self.problems],
+            lines=self.problems,
             notes=[self.checked],
         )
 

@@ -1,0 +1,108 @@
+"""What the developer should do about a comparison, with the commands for it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from digline.analysis.gate.findings import Finding
+from digline.display.view import MOST_ROWS
+from digline.display.wording import counted
+
+_RETESTS = "--retests"
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    how: Sequence[str] = ()
+
+
+def list_steps(c: Any, ranked: Sequence[Finding]) -> list[Step]:
+    """The steps that a `Comparison` calls for. The first is the one to take now."""
+    if c.outcome == "not_worse":
+        return [_go_on(c, ranked)]
+    alike: dict[str, list[Finding]] = {}
+    for each in ranked:
+        if each.outcome != "note" and (remedy := _remedy(c, each)):
+            alike.setdefault(remedy, []).append(each)
+    steps = [
+        Step(remedy, list(dict.fromkeys(line for at in same for line in _how(c, at)))[:MOST_ROWS])
+        for remedy, same in alike.items()
+    ]
+    return [_repair(c, ranked), *steps] if c.outcome == "worse" or not steps else steps
+
+
+def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
+    keys = [each.key for each in ranked]
+    if any(key.startswith("corrections_decide") for key in keys):
+        return Step("Check those corrections before you rely on this.", _command(c, "log"))
+    if {"over_time.falling", "accumulated"} & set(keys):
+        return Step("This run passes, but find out when the slow loss began.", _command(c, "log"))
+    header = c.candidate.header
+    if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
+        return Step("Nothing needs to be done.")
+    return Step("If you release this version, make it the reference.", _promote(c))
+
+
+def _repair(c: Any, ranked: Sequence[Finding]) -> Step:
+    """A breached commitment cannot be accepted, so that way is not offered."""
+    losses = [each for each in ranked if each.outcome == "worse"]
+    codes, read = {each.code for each in losses}, []
+    if all(each.values.get("what") in ("cost", "latency") for each in losses):
+        text = "Bring the cost or the time back within its limit"
+    else:
+        text = f"Read the cases that {'got worse' if c.paired else 'fail'}, fix the cause"
+        read = [f"To read them: {line}" for line in _full_report(c)]
+    text += ", and compare again."
+    if codes & {"breach", "over_budget"}:
+        return Step(f"{text} Or agree another limit with the client.", read)
+    accept = [f"To accept the loss instead: {line} --accept WHY" for line in _promote(c)]
+    return Step(text, [*read, *accept])
+
+
+def _remedy(c: Any, finding: Finding) -> str:
+    """Retests are asked for once, however many checks want them."""
+    if finding.hint.startswith(_RETESTS):
+        return (
+            f"Run the {counted(len(c.retest), 'doubtful case')} {c.retest_samples} more times. "
+            "If the loss repeats, it is real."
+        )
+    return replace(finding, values={**finding.values, "n": 2}).remedy()
+
+
+def _how(c: Any, finding: Finding) -> Iterator[str]:
+    """A command that needs a client's folder is left out for loose files."""
+    hint = finding.hint
+    if hint.startswith(_RETESTS):
+        yield "To list them: compare again with --retest-ids FILE"
+        yield f"With the new results: compare again with {hint}"
+    elif hint.startswith("--"):
+        yield f"Compare again with {hint}"
+    elif hint.startswith("digline promote "):
+        yield from (line + hint.removeprefix("digline promote") for line in _promote(c))
+    elif hint.startswith("digline "):
+        yield from _command(c, hint.removeprefix("digline "))
+
+
+def _is_stored(c: Any) -> bool:
+    """Whether the candidate is one run in a client's folder. Stored runs are numbered from 1."""
+    header = c.candidate.header
+    return bool(header.digest) and not header.pooled and not str(header.id).startswith("0000-")
+
+
+def _command(c: Any, words: str) -> list[str]:
+    header = c.candidate.header
+    return [f"digline {words} --suite {shlex.quote(header.suite)}"] if header.digest else []
+
+
+def _promote(c: Any) -> list[str]:
+    lines = _command(c, f"promote {c.candidate.header.id}") if _is_stored(c) else []
+    return [f"{line} --by NAME" for line in lines]
+
+
+def _full_report(c: Any) -> list[str]:
+    if not _is_stored(c):
+        return ["give the same files or runs to digline report, with --full -o FILE.html"]
+    (line,) = _command(c, "report")
+    return [f"{line} --run {c.candidate.header.id} --full -o private/report.html"]
