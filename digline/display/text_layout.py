@@ -1,11 +1,13 @@
 """Sentences and tables, fitted to the width of a terminal."""
 
 import re
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 GAP = "  "
+LOG_WIDTH = 100
 NARROWEST_CELL = 16
 """Rather than wrap its cells to less, a table continues below itself."""
 
@@ -30,22 +32,25 @@ def wrap(text: str, width: int | None, indent: str = "") -> list[str]:
     return [line.replace(_GLUE, " ") for line in lines]
 
 
-def table_lines(rows: Sequence[Sequence[str]], width: int) -> Iterator[str]:
-    """A table under the heading `rows[0]`. Each part of a wide one repeats the first column."""
+def table_lines(rows: Sequence[Sequence[str]], width: int | None) -> Iterator[str]:
+    """A table under the heading `rows[0]`. Each part of a wide one repeats the first column.
+
+    With no `width`, as for a log that may be searched, no cell is wrapped.
+    """
+    width, narrowest = (width, NARROWEST_CELL) if width else (LOG_WIDTH, sys.maxsize)
     key, *others = zip(*rows, strict=True)
     parts: list[list[Column]] = [[key]]
     for column in others:
-        if len(parts[-1]) > 1 and _span([*parts[-1], column], NARROWEST_CELL) > width:
+        if len(parts[-1]) > 1 and _span([*parts[-1], column], narrowest) > width:
             parts.append([key])
         parts[-1].append(column)
     for place, part in enumerate(parts):
         yield from [""] * (place > 0)
-        yield from _part_lines(part, width)
+        caps = (cap for cap in range(width, narrowest, -1) if _span(part, cap) <= width)
+        yield from _part_lines(part, next(caps, narrowest))
 
 
-def _part_lines(columns: Sequence[Column], width: int) -> Iterator[str]:
-    caps = range(width, NARROWEST_CELL, -1)
-    cap = next((each for each in caps if _span(columns, each) <= width), NARROWEST_CELL)
+def _part_lines(columns: Sequence[Column], cap: int) -> Iterator[str]:
     cells = [[wrap(cell, cap, " ") for cell in column] for column in columns]
     widths = [max(len(line) for cell in column for line in cell) for column in cells]
     for row in zip(*cells, strict=True):

@@ -14,8 +14,6 @@ from digline.display.text_layout import table_lines, wrap
 LEADING_LINES = 3
 MOST_ROWS = 25
 MOST_COLUMNS = 16
-TABLE_WIDTH = 100
-"""Where the output goes to no terminal."""
 NEXT, FURTHER = "Next:", "Further points"
 
 Tone = Literal["neutral", "good", "bad", "unsure"]
@@ -75,7 +73,7 @@ class View:
         blocks = [top]
         for caption, table in self._tables:
             cells, left_out = _cells(table)
-            grid = table_lines([list(map(printable, row)) for row in cells], width or TABLE_WIDTH)
+            grid = table_lines([list(map(printable, row)) for row in cells], width)
             blocks.append([*paragraphs([caption]), *grid, *(f"  {line}" for line in left_out)])
         blocks.append([f"  | {printable(line)}" for line in self.code.splitlines()])
         blocks.append([FURTHER, *paragraphs(self._further, "- ")] if self._further else [])

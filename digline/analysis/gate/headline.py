@@ -83,7 +83,7 @@ def sensitivity(checks: pd.DataFrame, margin: float | None, locale: str) -> str:
         size = numbers.amount(margin, unit, locale, change=True).lstrip("+")
         return say("gate.seen.margin", locale, size=size)
     rows = [row for row in records(checks) if row["cases"]]
-    rates = [row for row in rows if row["measure"] == "pass_rate"]
+    rates = [row for row in rows if row["measure"] == "pass_rate" and row["before"] > 0]
     parts = []
     if counts := [row["detectable_cases"] for row in rates if row["detectable_cases"] > 0]:
         parts.append(say("gate.seen.cases", locale, n=max(counts)))
@@ -91,10 +91,12 @@ def sensitivity(checks: pd.DataFrame, margin: float | None, locale: str) -> str:
     if rates and all(row["detectable"] <= 2 * LARGE_FALL for row in rates):
         fall = max(0.001, *(row["detectable"] for row in rates))
         parts.append(say("gate.seen.rate", locale, size=numbers.points(fall, locale, signed=False)))
+    key = ""
     for row in [row for row in rows if row["measure"] == "mean"][:3]:
         size = np.fmax(row["detectable"], row["tolerance"])
-        key = "gate.seen.score" if size > 0 else "gate.seen.any_score"
-        parts.append(say(key, locale, title=row["title"], size=numbers.number(size, locale)))
+        key = ("further_score" if key.endswith("score") else "score") if size > 0 else "any"
+        shown = numbers.number(size, locale)
+        parts.append(say(f"gate.seen.{key}", locale, title=row["title"], size=shown))
     if not parts:
         return say("gate.seen.nothing", locale)
     return say("gate.seen.all", locale, parts=say("gate.seen.or", locale).join(parts))

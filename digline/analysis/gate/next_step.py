@@ -9,7 +9,7 @@ from digline.analysis.gate.findings import Finding
 from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
 
-_RETESTS = "--retests"
+_RETESTS, _LABEL = "--retests", "digline label"
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,14 @@ def _repair(c: Any, ranked: Sequence[Finding]) -> Step:
 
 
 def _remedy(c: Any, finding: Finding) -> str:
-    """Retests are asked for once, however many checks want them."""
+    """Retests and labels are asked for once, however many findings want them."""
     if finding.hint.startswith(_RETESTS):
         return (
             f"Run the {counted(len(c.retest), 'doubtful case')} {c.retest_samples} more times. "
             "If the loss repeats, it is real."
         )
+    if finding.hint.startswith(_LABEL):
+        return "Add the right answers that are still to come, and compare again."
     return replace(finding, values={**finding.values, "n": 2}).remedy()
 
 

@@ -45,14 +45,15 @@ def view(c: Any) -> View:
     several = len({each.check for each in aggregates}) > 1
     headline, kinds = c.headline(), key_points.rank(c.findings)
     step, *later = list_steps(c, [each for kind in kinds for each in kind])
-    broke = c.cases[c.cases["change"] == "broke"]
+    blocks = c.cases["blocks"] & c.paired
+    cleared = (c.cases["change"] == "broke") & ~blocks
     diff = c.prompt_diff().expandtabs(4).splitlines()
     if len(diff) > MOST_DIFF_LINES:
         diff[MOST_DIFF_LINES:] = ["..."]
     return View(
         title=f"{c.outcome.replace('_', ' ').upper()}. {headline}",
         tone=TONES[c.outcome],
-        lines=_points(c, kinds, headline, checks),
+        lines=_points(c, kinds, headline, rows),
         step=step.text + " If that is not enough, more steps follow the tables." * bool(later),
         how=step.how,
         tables={
@@ -68,29 +69,30 @@ def view(c: Any) -> View:
             "What changed": c.changes.dropna(axis=1, how="all"),
             "Cost and latency, per call": _spending(c.spending),
             "How the cases moved" if c.paired else "Cases": _moves(checks, paired=c.paired),
-            "Cases that block": _cases(c.cases[c.cases["blocks"]], c.checks),
-            "Cases that broke and do not block": _cases(broke[~broke["blocks"]], c.checks),
+            "Cases that block": _cases(c.cases[blocks], c.checks),
+            "Cases that broke and do not block": _cases(c.cases[cleared], c.checks),
             "Counts and 95% intervals": _evidence([*checks, *overall, *fields], several),
         },
         code="\n".join(diff),
-        notes=list(filter(None, _notes(c, later))),
+        notes=list(filter(None, _notes(c, later, rows))),
     )
 
 
 def _points(
-    c: Any, kinds: Sequence[Sequence[Finding]], headline: str, checks: Sequence[MetricRow]
+    c: Any, kinds: Sequence[Sequence[Finding]], headline: str, rows: Sequence[MetricRow]
 ) -> list[str]:
     """What blocks and then what bears on it. A result that passes says what it could have seen."""
     instead = {"loss.groups": _name_groups(c.groups)}
-    if len(checks) == 1 and " broke: " in headline:
+    if len(c.checks) == 1 and " broke: " in headline:
         instead["loss.broke"] = ""
     if c.outcome != "not_worse":
-        return list(key_points.tell(kinds, headline, instead))
+        return [*key_points.tell(kinds, headline, instead), _never_right(rows)]
     warnings = [kind for kind in kinds if kind[0].key.startswith(_WARNINGS)]
     others = [kind for kind in kinds if not kind[0].key.startswith(_WARNINGS)]
     return [
+        _never_right(rows),
         *key_points.tell(warnings, headline),
-        _largest_change(checks),
+        _largest_change(rows[: len(c.checks)]),
         c.sensitivity(),
         *key_points.tell(others, headline),
     ]
@@ -100,6 +102,24 @@ def _name_groups(groups: pd.DataFrame) -> str:
     names = [f"“{name}”" for name in groups["group"][groups["beyond_noise"]].unique()]
     which = "group" if len(names) == 1 else "groups"
     return f"The loss is clear in the {which} {listed(names, key_points.MOST_NAMED)}."
+
+
+def _never_right(rows: Sequence[MetricRow]) -> str:
+    """The checks and fields at 0% on both sides, in which no loss can show."""
+    names = [
+        f"“{each.field or each.row['title']}”"
+        for each in rows
+        if (each.is_check or each.field is not None) and each.is_rate
+        if each.row["before"] == each.row["after"] == 0
+    ]
+    return (
+        ""
+        if not names
+        else (
+            f"Nothing is right in {listed(list(dict.fromkeys(names)), key_points.MOST_NAMED)}, before "
+            "or after. Check that the answers are written as the labels are, and check any pass mark."
+        )
+    )
 
 
 def _largest_change(checks: Sequence[MetricRow]) -> str:
@@ -119,13 +139,18 @@ def _largest_change(checks: Sequence[MetricRow]) -> str:
     return f"The {figure} that moved most is that of “{most.row['title']}”: it {change}."
 
 
-def _notes(c: Any, later: Sequence[Step]) -> Iterator[str]:
+def _notes(c: Any, later: Sequence[Step], rows: Sequence[MetricRow]) -> Iterator[str]:
     for step in later:
         yield " ".join([f"Then: {step.text}", *(f"{line}." for line in step.how)])
     if c.outcome != "worse":
         yield _retest(c.retest, c.retest_samples)
     if c.outcome != "not_worse":
         yield c.sensitivity()
+    if any(each.outcome == "not_worse" and each.shift == "worse" for each in rows):
+        yield (
+            "A row can be “not worse” although its interval shows a fall. The gate allows for how "
+            "many figures it tests, and for any margin or tolerance; the interval does not."
+        )
     if c.paired and c.checks[["broke", "fixed", "fell", "rose"]].any(axis=None):
         yield (
             "A case broke if it used to pass and now fails, and fell if only its score got worse. "
@@ -227,9 +252,12 @@ def _moves(checks: Sequence[MetricRow], *, paired: bool) -> pd.DataFrame:
             "check": row["check"],
             "compared": numbers.share_of(row["cases"], row["cases"] + row["left_out"]),
             **{move: numbers.count(row[move]) for move in moves},
+            "average score": numbers.span(*(numbers.number(row[f"mean_{at}"]) for at in SIDES))
+            if row["graded"] and row["measure"] == "pass_rate" and row["cases"] and paired
+            else None,
         }
         for row in (each.row for each in checks)
-    )
+    ).dropna(axis=1, how="all")
 
 
 def _evidence(rows: Sequence[MetricRow], several: bool) -> pd.DataFrame:
