@@ -112,13 +112,10 @@ def _never_right(rows: Sequence[MetricRow]) -> str:
         if (each.is_check or each.field is not None) and each.is_rate
         if each.row["before"] == each.row["after"] == 0
     ]
-    return (
-        ""
-        if not names
-        else (
-            f"Nothing is right in {listed(list(dict.fromkeys(names)), key_points.MOST_NAMED)}, before "
-            "or after. Check that the answers are written as the labels are, and check any pass mark."
-        )
+    which = listed(list(dict.fromkeys(names)), key_points.MOST_NAMED)
+    return which and (
+        f"Nothing is right in {which}, before or after. "
+        "Check that the answers are written as the labels are, and check any pass mark."
     )
 
 
@@ -144,7 +141,7 @@ def _notes(c: Any, later: Sequence[Step], rows: Sequence[MetricRow]) -> Iterator
         yield " ".join([f"Then: {step.text}", *(f"{line}." for line in step.how)])
     if c.outcome != "worse":
         yield _retest(c.retest, c.retest_samples)
-    if c.outcome != "not_worse":
+    if c.outcome != "not_worse" and c.checks["cases"].any():
         yield c.sensitivity()
     if any(each.outcome == "not_worse" and each.shift == "worse" for each in rows):
         yield (
