@@ -179,3 +179,17 @@ def test_a_threshold_tuned_on_the_same_cases_is_allowed_for_as_in_sweep():
     assert found.floor < plain.floor
     assert "chosen on the cases" in found.clause()
     assert "chosen on the cases" not in plain.clause()
+
+
+@pytest.mark.parametrize(
+    ("check", "locale", "words"),
+    [
+        ("recall_at_2", "en", "that the system retrieves. Only the first 2 places"),
+        ("precision_at_2", "it", "Contano solo le prime 2 posizioni"),
+        ("reciprocal_rank_at_2", "en", "one divided by the place"),
+    ],
+)
+def test_a_clause_defines_a_retrieval_metric(check, locale, words):
+    table = {"case_id": range(30), "retrieved": ["a, b, c", "c, b, a"] * 15, "relevant": "a"}
+    run = dl.load(pd.DataFrame(table), k=2)
+    assert words in dl.commitment(run, "mean", check=check, new_cases=30).clause(locale)
