@@ -31,6 +31,22 @@ def test_rates_and_kappa():
     assert "sensitivity" in [each.get_text() for each in judge.plot().get_yticklabels()]
 
 
+@pytest.mark.parametrize("labels_in_the_run", [True, False])
+def test_a_judge_s_classes_count_on_the_cases_that_nobody_labelled(labels_in_the_run):
+    some = LABELS[::2]
+    table = LABELS[["case_id"]].assign(predicted=np.where(JUDGED["score"] > 0.5, "pass", "fail"))
+    if labels_in_the_run:
+        judge = dl.agreement(dl.load(table.assign(label=some["label"])))
+    else:
+        judge = dl.agreement(dl.load(table), labels=some)
+    by_scores = dl.agreement(RUN, labels=some)
+    assert (judge.pass_rate.count, judge.pass_rate.total) == (8, 20)
+    assert judge.corrected_pass_rate == by_scores.corrected_pass_rate
+    assert (judge.kappa, judge.left_out) == (by_scores.kappa, by_scores.left_out)
+    assert set(judge.disagreements["case_id"]) == {"c6", "c8", "c10"}
+    assert "8 of 20" in repr(judge)
+
+
 def test_lower_is_better_judges_pass_low_scores():
     run = dl.load(JUDGED.assign(score=1 - JUDGED["score"], direction="lower"))
     assert dl.agreement(run, labels=LABELS).sensitivity.count == 6

@@ -74,7 +74,7 @@ def agreement(
     >>> judge.sensitivity.value, judge.specificity.value, judge.kappa.value
     (1.0, 0.5, 0.5)
     """
-    labelling = join_labels(pool_runs(as_runs(run)), labels)
+    labelling = join_labels(_count_every_prediction(pool_runs(as_runs(run))), labels)
     name = labelling.run.pick_check(check)
     labelling, passing = _match_classes(labelling, name, positive)
     answers = Answers.read(labelling.run, name, passing)
@@ -94,6 +94,13 @@ def agreement(
         labelling=labelling,
         notes=(*labelling.notes, *notes),
     )
+
+
+def _count_every_prediction(run: Run) -> Run:
+    """A judge's class is its verdict, whether or not the run has a label to score it by."""
+    verdicts = run.verdicts
+    waiting = (verdicts["status"] == "unlabelled") & verdicts["predicted"].notna()
+    return replace(run, verdicts=verdicts.assign(status=verdicts["status"].mask(waiting, "scored")))
 
 
 def _match_classes(labelling: Labelling, check: str, given: object) -> tuple[Labelling, str | None]:
