@@ -15,6 +15,7 @@ _NUMBERS = {
     for mark, group in (".,", ",.")
 }
 _AMOUNT = re.compile(r"([^\d]*)(\d(?:[\d.,' ]*\d)?)([^\d]*)")
+_CURRENCY = re.compile(r"[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cad|aud|inr|euros?)(?![a-z])")
 _BOUND = re.compile(r"[<>≤≥]=?")
 _BOUND_SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
 _POWERS = {
@@ -127,9 +128,18 @@ def _read_date(text: str, rule: FieldRule) -> str | None:
     return days[0] if days and (declared or len(set(days)) == 1) else None
 
 
+def drop_currency(value: str, rule: FieldRule) -> str:
+    """A normalised amount such as `£1,200` as its bare number; any other value as it is."""
+    if rule.type in ("text", "exact") or not (found := _CURRENCY.search(value)):
+        return value
+    before, after = value[: found.start()].strip(), value[found.end() :].strip()
+    is_beside = before in ("", "-") or not after
+    return (is_beside and _read_number(before + after, rule)) or value
+
+
 def are_close(predicted: str, expected: str, rule: FieldRule) -> bool:
     """Whether two normalised values are equal, within the rule's tolerance or similar enough."""
-    if predicted == expected:
+    if expected in (predicted, drop_currency(predicted, rule)):
         return True
     if rule.has_tolerance and all(map(_PLAIN_NUMBER.fullmatch, (predicted, expected))):
         size = abs(float(expected))

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from digline.files import replace_surrogates
 from digline.runs.items.counts import UNNAMED, Counts
-from digline.runs.items.equality import are_close, normalise
+from digline.runs.items.equality import are_close, drop_currency, normalise
 from digline.runs.rules import FieldRule
 
 Items = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, tuple["Items", ...]], ...]]
@@ -198,7 +198,11 @@ class Matcher:
     def _match_values(
         self, predicted: Sequence[tuple[str, str]], expected: Sequence[tuple[str, str]]
     ) -> list[str]:
-        right = [field for field, _ in _split_common(predicted, expected)[0]]
+        common, wrong, missed = _split_common(predicted, expected)
+        if wrong and missed:  # a label that names no currency leaves it open
+            bare = sorted((field, drop_currency(value, self.rule(field))) for field, value in wrong)
+            common += _split_common(bare, missed)[0]
+        right = [field for field, _ in common]
         if not self.approximate or len(right) in (len(predicted), len(expected)):
             return right
         for field in dict.fromkeys(field for field, _ in expected):
@@ -225,8 +229,8 @@ class Matcher:
         return right + _assign(pairs)
 
     def _are_equal(self, predicted: Items, expected: Items) -> bool:
-        if predicted == expected or not self.approximate:
-            return predicted == expected
+        if predicted == expected:
+            return True
         right = len(self._match(predicted, expected))
         return right == len(self._items(predicted)) == len(self._items(expected))
 
