@@ -243,7 +243,13 @@ def test_other_ranks_are_no_ranking():
 
 
 @pytest.mark.parametrize(
-    "spelling", [("{}_pred", "{}_true"), ("predicted.{}", "label.{}"), ("Actual {}", "Expected {}")]
+    "spelling",
+    [
+        ("{}_pred", "{}_true"),
+        ("predicted.{}", "label.{}"),
+        ("Actual {}", "Expected {}"),
+        ("{} (extracted)", "{} (expected)"),
+    ],
 )
 def test_a_pair_of_columns_for_each_field_is_read_as_objects_are(spelling, tmp_path):
     table = WIDE[["case_id"]].assign(status="ok")
@@ -273,3 +279,14 @@ def test_a_loss_in_a_later_pair_of_columns_is_seen():
 
 def test_the_columns_of_fields_are_said_to_be_private():
     assert dl.load_all(LONG).describe().endswith("Kept private: predicted, label")
+
+
+def test_lists_beside_relevant_ids_are_watched_until_one_is_named_as_retrieved():
+    before = pd.DataFrame({"id": range(40), "groundedness": 4})
+    before["gold_docs"] = [[f"d{at}"] for at in range(40)]
+    before["passages"] = [[{"id": f"d{at}", "text": "Some words. " * 9}] for at in range(40)]
+    after = before.assign(passages=before["passages"].tolist()[::-1])
+    assert dl.compare(dl.load(before), dl.load(before)).outcome == "not_worse"
+    assert dl.compare(dl.load(before), dl.load(after)).outcome == "inconclusive"
+    named = (dl.load(each, columns={"retrieved": "passages"}) for each in (before, after))
+    assert dl.compare(*named).outcome == "worse"

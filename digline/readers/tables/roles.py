@@ -152,6 +152,16 @@ def _is_field(column: Column, field: str) -> bool:
     return field == ("expected" if meaning == "label" else meaning)
 
 
+def _may_be_retrieved(column: Column, layout: Layout) -> bool:
+    """Whether it holds lists, in a table that has relevant ids and no ranking to hold them to."""
+    return (
+        "retrieved" not in layout
+        and column.meaning != "relevant"
+        and bool(column.sample.str.startswith("[").any())
+        and any(each.meaning == "relevant" for each in layout.columns)
+    )
+
+
 def _remaining_role(column: Column, layout: Layout) -> str:
     """Whatever could be a result is `unread`, so that the gate notices when it moves."""
     if column.meaning in ("case_id", "run", "input", "context", "expected", "output"):
@@ -166,7 +176,7 @@ def _remaining_role(column: Column, layout: Layout) -> str:
         # Where no cell is empty, one of the words may stand for "no fault".
         has_classes = column.content == "words" and reports_fault(column).all()
         return "unread" if has_classes else "text"
-    if names.names_bad_items(column.name):
+    if names.names_bad_items(column.name) or _may_be_retrieved(column, layout):
         return "unread"
     if names.names_metadata(column.name) and column.content not in ("verdicts", "booleans"):
         # A length from 0 to 1 is the score of a check of length.

@@ -27,9 +27,10 @@ ROLES = {
     "atteso attesa valore_atteso verita",
     "field": "field_name campo nome_campo",
     "retrieved": "retrieved_ids retrieved_doc_ids retrieved_context_ids retrieved_docs "
-    "retrieved_documents recuperati",
+    "retrieved_documents retrieved_chunks retrieved_chunk_ids recuperati",
     "relevant": "relevant_ids relevant_id relevant_doc_ids reference_context_ids relevant_docs "
-    "relevant_documents qrels rilevanti",
+    "relevant_documents relevant_chunks relevant_chunk_ids gold_docs gold_doc_ids expected_docs "
+    "expected_doc_ids qrels rilevanti",
     "group": "category segment slice gruppo categoria",
     "cluster": "cluster_id",
     "cost": "cost_usd cost_eur total_cost costo costo_usd costo_eur",
@@ -76,7 +77,9 @@ LISTS = word_set("results details cases rows samples tests examples evaluations 
 AGREEMENTS = word_set("ok correct is match matches accuracy score pass passed corretto")
 REPEATS = word_set("seed iteration iter try round replicate idx index n timestamp ts iterazione")
 RANKS = word_set("rank ranking position pos posizione")
-PREDICTIONS = word_set("predicted prediction pred got detected previsto prevista predetto predetta")
+PREDICTIONS = word_set(
+    "predicted prediction pred got detected extracted previsto prevista predetto predetta estratto"
+)
 TRUTHS = word_set("expected true gold truth target correct actual label atteso attesa")
 
 _METRICS = word_set("""
@@ -131,6 +134,7 @@ _ALIASES = [
     for alias in (meaning, *aliases.split())
 ]
 _MEANINGS = dict(_ALIASES)
+_RESULT_ROLES = ("score", "status", "predicted", "label")
 _RANKS = {alias: rank for rank, (alias, _) in enumerate(_ALIASES)}
 _REMARK = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
 _ASKS = re.compile(
@@ -143,8 +147,13 @@ _IDENTIFIER = re.compile(r"(?!.*(?:\d{5}|@\D))[A-Za-zÀ-ÿ0-9_./:@=()\[\]#+-]{1,
 
 @lru_cache(maxsize=4096)
 def bare_key(name: str) -> str:
-    """`column_key` of a name without the remark in brackets at its end."""
-    return column_key(_REMARK.sub("", name[:200]))
+    """`column_key` of a name without the remark in brackets at its end.
+
+    The remark stays where it tells the two columns of a pair apart, as in `Rent (expected)`.
+    """
+    whole, bare = column_key(name[:200]), column_key(_REMARK.sub("", name[:200]))
+    marks_a_side = whole.removeprefix(f"{bare}_") in PREDICTIONS | TRUTHS - AGREEMENTS
+    return whole if marks_a_side and _MEANINGS.get(bare) not in _RESULT_ROLES else bare
 
 
 def meaning_of(name: str) -> str | None:
