@@ -64,9 +64,9 @@ class View:
     def text(self, width: int | None = None) -> str:
         """Sentences wrap only at a given `width`, so that a log can be searched for them."""
 
-        def paragraphs(texts: Iterable[str], mark: str = "") -> list[str]:
+        def paragraphs(texts: Iterable[str], mark: str = "", indent: str = "") -> list[str]:
             marked = (mark + printable(text) for text in texts if text)
-            return [line for text in marked for line in wrap(text, width, " " * len(mark))]
+            return [at for text in marked for at in wrap(text, width, indent or " " * len(mark))]
 
         top = paragraphs([self.title]) + paragraphs(self._leading, "- ")
         top += paragraphs([self.step], f"{NEXT} ") + [f"  {printable(at)}" for at in self.how]
@@ -77,7 +77,8 @@ class View:
             blocks.append([*paragraphs([caption]), *grid, *(f"  {line}" for line in left_out)])
         blocks.append([f"  | {printable(line)}" for line in self.code.splitlines()])
         blocks.append([FURTHER, *paragraphs(self._further, "- ")] if self._further else [])
-        return "\n\n".join("\n".join(block) for block in [*blocks, paragraphs(self.notes)] if block)
+        blocks.append(paragraphs(self.notes, indent="  "))
+        return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def html(self) -> str:
         parts = [f'<p style="font-size:1.15em;margin:0 0 .4em"><b>{escape(self.title)}</b></p>']

@@ -134,11 +134,17 @@ class Explanation(Shown):
 
     def _view(self) -> View:
         lines = []
-        for number, each in enumerate(self.patterns, 1):
+        for each in self.patterns:
             case_id, text = each.examples[0]
-            lines.append(f"{number}. {self.sentence(each)} (p = {each.p_value:.2g})")
-            lines.append(f"   For example {case_id}" + f": {text}" * bool(text))
-        return View(title=self.headline(), lines=lines, notes=self.notes())
+            example = f"For example {case_id}" + f": {text}" * bool(text)
+            lines.append(f"{self.sentence(each)} (p = {each.p_value:.2g}) {example}")
+        return View(
+            title=self.headline(),
+            lines=lines,
+            step="Read the cases of the first finding, which are in `.patterns[0].case_ids`."
+            * bool(lines),
+            notes=self.notes(),
+        )
 
 
 def _describe(condition: Condition, locale: str) -> str:

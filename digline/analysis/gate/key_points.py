@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from digline.analysis.gate.findings import WEIGHTS, Finding
 from digline.display.view import MOST_ROWS
-from digline.display.wording import listed
+from digline.display.wording import counted, listed
 
 MOST_NAMED = 3
 """How many further findings a leading point names. The others get a point of their own."""
@@ -25,19 +24,18 @@ _ORDER = (
 def rank(findings: Sequence[Finding]) -> list[list[Finding]]:
     """The findings by kind, the most important kind first, and in each the largest first."""
     breached = {_subject(each) for each in findings if each.code == "breach"}
-    kinds: dict[tuple[str, int], list[Finding]] = {}
-    for place, each in enumerate(findings):
-        derived = each.values.get("what") == "f1" or _subject(each) in breached
-        kind = f"{_REPEAT}.{each.key}" if derived and "loss.metric" in each.key else each.key
-        # Only a finding with a subject can be named after another one's sentence.
-        alone = not {"what", "column"} & each.values.keys()
-        kinds.setdefault((kind, place * alone), []).append(each)
+    kinds: dict[object, list[Finding]] = {}
+    for each in findings:
+        kinds.setdefault(_kind(each), []).append(each)
 
-    def importance(kind: tuple[str, int]) -> tuple[int, int]:
-        places = (at for at, start in enumerate(_ORDER) if kind[0].startswith(start))
-        return WEIGHTS.index(kinds[kind][0].outcome), next(places, len(_ORDER))
+    def importance(kind: Sequence[Finding]) -> tuple[int, int, float]:
+        first = kind[0]
+        derived = first.values.get("what") == "f1" or all(_subject(at) in breached for at in kind)
+        key = _REPEAT if derived and first.key.startswith("loss.metric") else first.key
+        places = ((at, -_size(first)) for at, start in enumerate(_ORDER) if key.startswith(start))
+        return WEIGHTS.index(first.outcome), *next(places, (len(_ORDER), 0))
 
-    return [sorted(kinds[kind], key=_size, reverse=True) for kind in sorted(kinds, key=importance)]
+    return sorted((sorted(at, key=_size, reverse=True) for at in kinds.values()), key=importance)
 
 
 def tell(
@@ -48,21 +46,23 @@ def tell(
     `instead` holds the points of the kinds that the caller words itself, by key.
     """
     later = []
-    for kind in kinds:
+    for kind in kinds[:MOST_ROWS]:
         if instead and kind[0].key in instead:
             yield instead[kind[0].key]
             continue
         first, *others = sorted(kind, key=lambda each: each.text() not in verdict)
         if first.text() not in verdict:
-            yield f"{merge([first, *others], MOST_NAMED)} {_advice(first)}".strip()
+            yield f"{_merge([first, *others], MOST_NAMED)} {_advice(first)}".strip()
         elif others:
             yield _likewise(others, MOST_NAMED)
         if others[MOST_NAMED:]:
-            later.append(merge(others[MOST_NAMED:]))
+            later.append(_merge(others[MOST_NAMED:]))
     yield from later
+    if more := sum(map(len, kinds[MOST_ROWS:])):
+        yield f"... and {counted(more, 'more finding')}, in `findings` and in --json."
 
 
-def merge(kind: Sequence[Finding], most: int = MOST_ROWS) -> str:
+def _merge(kind: Sequence[Finding], most: int = MOST_ROWS) -> str:
     """The sentence of the first finding, and the subjects and figures of the others."""
     return f"{kind[0].text()} {_likewise(kind[1:], most)}".strip()
 
@@ -77,13 +77,22 @@ def _likewise(findings: Sequence[Finding], most: int) -> str:
     return f"The same goes for {listed(list(map(_brief, findings)), most)}." if findings else ""
 
 
+def _kind(finding: Finding) -> object:
+    """Findings are of one kind if they say the same of other checks, columns, classes or fields."""
+    key, values = finding.key.removesuffix(".rate").removesuffix(".score"), finding.values
+    if finding.about_check or "column" in values:
+        return key
+    if finding.code == "loss" and _subject(finding)[2]:
+        return key, finding.check, values["what"]
+    return id(finding)
+
+
 def _brief(finding: Finding) -> str:
-    has = {name.partition("_")[0] for name in finding.values}
-    forms = {"column": "column", "limit": "limit", "n": "count", "before": "change"}
-    form = next((form for value, form in forms.items() if value in has), "plain")
-    short = {"what": "name", "name": finding.values["title"]} if finding.about_check else {}
-    text = replace(finding, key=f"brief.{form}", values={**finding.values, **short}).text()
-    return text[:1].lower() + text[1:]
+    values = finding.values
+    name = values.get("column") or _subject(finding)[2] or values["title"]
+    moved = any(each.startswith("before") for each in values)
+    form = "count" if "n" in values else "change" if moved else "plain"
+    return Finding(f"brief.{form}", values={**values, "what": "name", "name": name}).text()
 
 
 def _subject(finding: Finding) -> tuple[object, ...]:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_DIFF_LINES = 60
+_MORE_STEPS = " If that is not enough, more steps follow the tables."
 _MOVES = ("broke", "fixed", "fell", "rose", "unjudged", "added", "removed", "unlabelled")
 _WARNINGS = (
     *("corrections_decide", "accumulated", "labels.awaited", "cleared"),
@@ -54,7 +55,7 @@ def view(c: Any) -> View:
         title=f"{c.outcome.replace('_', ' ').upper()}. {headline}",
         tone=TONES[c.outcome],
         lines=_points(c, kinds, headline, rows),
-        step=step.text + " If that is not enough, more steps follow the tables." * bool(later),
+        step=step.text + _MORE_STEPS * bool(later and c.outcome != "worse"),
         how=step.how,
         tables={
             "Commitments": pd.DataFrame(map(_commitment, records(c.commitments))),
@@ -138,7 +139,7 @@ def _largest_change(checks: Sequence[MetricRow]) -> str:
 
 def _notes(c: Any, later: Sequence[Step], rows: Sequence[MetricRow]) -> Iterator[str]:
     for step in later:
-        yield " ".join([f"Then: {step.text}", *(f"{line}." for line in step.how)])
+        yield " ".join([f"If it is still blocked: {step.text}", *(f"{line}." for line in step.how)])
     if c.outcome != "worse":
         yield _retest(c.retest, c.retest_samples)
     if c.outcome != "not_worse" and c.checks["cases"].any():
