@@ -57,8 +57,8 @@ def find(key: str, locale: str = "en") -> Any:
 
 
 def listed(names: Sequence[str], most: int | None = None) -> str:
-    """As in "a, b and c" or, with more than `most`, "a, b and 5 more"."""
-    shown = list(names[:most])
+    """As in "a, b and c" or, with at least two more than `most`, "a, b and 5 more"."""
+    shown = list(names if most is None or len(names) <= most + 1 else names[:most])
     if len(shown) < len(names):
         shown.append(f"{len(names) - len(shown):,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

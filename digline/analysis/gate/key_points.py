@@ -28,7 +28,7 @@ def rank(findings: Sequence[Finding]) -> list[list[Finding]]:
     for each in findings:
         kinds.setdefault(_kind(each), []).append(each)
 
-    def importance(kind: Sequence[Finding]) -> tuple[int, int, float]:
+    def importance(kind: Sequence[Finding]) -> tuple[float, ...]:
         first = kind[0]
         derived = first.values.get("what") == "f1" or all(_subject(at) in breached for at in kind)
         key = _REPEAT if derived and first.key.startswith("loss.metric") else first.key
@@ -55,7 +55,7 @@ def tell(
             yield f"{_merge([first, *others], MOST_NAMED)} {_advice(first)}".strip()
         elif others:
             yield _likewise(others, MOST_NAMED)
-        if others[MOST_NAMED:]:
+        if others[MOST_NAMED + 1 :]:
             later.append(_merge(others[MOST_NAMED:]))
     yield from later
     if more := sum(map(len, kinds[MOST_ROWS:])):
