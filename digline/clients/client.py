@@ -179,8 +179,44 @@ class Client(Shown):
             time=time,
         )
 
+    def withdraw(
+        self,
+        run: RunName,
+        suite: str | None = None,
+        *,
+        by: str,
+        reason: str,
+        sign: StrPath | None = None,
+        time: datetime | None = None,
+    ) -> str:
+        """Stop counting a run that was a mistake. The log and its statement show who did that.
+
+        Parameters
+        ----------
+        run
+            Its id, number or imported name. Its file may have been deleted.
+        by, reason, sign, time
+            As for `promote`.
+
+        Returns
+        -------
+        str
+            The id of the run.
+        """
+        from digline.clients.store.withdrawing import withdraw
+
+        return withdraw(
+            self._folder,
+            self.pick_suite(suite),
+            run,
+            by=creation.checked_name(by, "The person who withdraws it"),
+            reason=_written(reason),
+            sign=typed_path(sign) if sign else None,
+            time=time,
+        )
+
     def runs(self, suite: str | None = None) -> pd.DataFrame:
-        """List the stored runs.
+        """List the stored runs, less those that were withdrawn.
 
         Returns
         -------

@@ -10,7 +10,7 @@ from digline.analysis.gate.findings import GRAVITY
 from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated
 from digline.clients.approvals.chain import StoredApproval
-from digline.clients.audit.trend import as_remarks, follow, window
+from digline.clients.audit.trend import as_remarks, describe_missing, follow, missing_among, window
 from digline.clients.sharing import disclosure
 from digline.clients.store import writing
 from digline.clients.store.latest import order_measured
@@ -30,6 +30,10 @@ class StoredComparison(Comparison):
 
     trend: Trend | None
     """Over the latest stored runs up to the candidate, where there are several."""
+    missing: tuple[str, ...]
+    """The ids of the runs that the trend should follow, and that are gone."""
+    withdrawals: tuple[str, ...]
+    """The digests of the suite's withdrawals."""
     read_travelling: Callable[[], Comparison]
 
     def headline(self, locale: str = "en") -> str:
@@ -103,8 +107,8 @@ def compare_stored(
         return NoRunSinceAcceptance.of(comparison)
     if approval is not store.approvals[0] and comparison.outcome != "worse":
         comparison = accumulated.with_accumulated(comparison, opened(store, store.approvals[0]))
-    trend = _trend(store, approval, comparison, settings)
-    remarks = as_remarks(trend) if trend else []
+    trend, missing = _trend(store, approval, comparison, settings)
+    remarks = [*(as_remarks(trend) if trend else ()), *describe_missing(missing)]
     corrected = any(each.key == "labels.corrected" for each in comparison.findings)
     if corrected and comparison.outcome != "worse":
         without = store.uncorrected()
@@ -112,22 +116,26 @@ def compare_stored(
         if GRAVITY.index(outcome) > GRAVITY.index(comparison.outcome):
             remarks.append(Finding(f"corrections_decide.{outcome}"))
     parts = _parts(replace(comparison, findings=(*comparison.findings, *remarks)))
-    return StoredComparison(**parts, trend=trend, read_travelling=again)
+    withdrawals = tuple(each.digest for each in store.withdrawals)
+    return StoredComparison(
+        **parts, trend=trend, missing=missing, withdrawals=withdrawals, read_travelling=again
+    )
 
 
 def _trend(
     store: SuiteStore, approval: StoredApproval, comparison: Comparison, settings: Mapping[str, Any]
-) -> Trend | None:
+) -> tuple[Trend | None, tuple[str, ...]]:
+    """The trend up to the candidate, and the runs that are missing from it."""
     candidate = comparison.candidate
     last = next((each for each in store.records if each.id == candidate.header.id), None)
     if last is None or len(records := window(store, approval, last)) < 2 or records[-1] is not last:
-        return None
+        return None, ()
 
     def open_run(id: str) -> Run:
         return store.run(store.find(id), travelling=candidate.redacted)
 
-    found = follow(comparison.reference, records, open_run, **settings)
-    return found if found and len(found.runs) > 1 else None
+    found = follow(store, comparison.reference, records, open_run, **settings)
+    return found if found and len(found.runs) > 1 else None, missing_among(store, records)
 
 
 def _pooled(

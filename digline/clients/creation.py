@@ -60,6 +60,9 @@ _ATTRIBUTES = """\
 *.run -text
 *.labels -text
 *.labels.sig -text
+*.receipt -text
+*.withdrawal -text
+*.withdrawal.sig -text
 approval.txt -text
 approval.txt.sig -text
 allowed_signers -text

@@ -17,6 +17,7 @@ from digline.runs.storage.envelope import Head
 from digline.runs.storage.fields import RUN_ID
 from digline.runs.storage.labels import LabelRecord
 from digline.runs.storage.records import ApprovalRecord, RunRecord
+from digline.runs.storage.withdrawals import WithdrawalRecord
 
 CLIENT_FILE = "client.toml"
 SUITE_FILE = "suite.toml"
@@ -31,7 +32,7 @@ _RESERVED = re.compile(
     r"(?i)(private|con|prn|aux|nul|com\d|lpt\d)(\..*)?|client\.toml|handover\.txt|allowed_signers"
 )
 
-Owned = TypeVar("Owned", RunRecord, ApprovalRecord, LabelRecord)
+Owned = TypeVar("Owned", RunRecord, ApprovalRecord, LabelRecord, WithdrawalRecord)
 
 
 def holds_clients(path: Path) -> bool:

@@ -4,12 +4,17 @@ import hashlib
 import html
 import re
 from datetime import date
+from functools import cache
 
 from pydantic import ValidationError
 
+from digline.clients.comparing import StoredComparison
 from digline.clients.folder import run_number
+from digline.display import catalogues
+from digline.files import assets
 from digline.reporting.document import Report
 from digline.runs.rules import FileModel
+from digline.version import __version__
 
 _STAMP = re.compile(r'<meta name="digline-stamp" content="([^"]*)">')
 _SEAL = re.compile(r'(?<=<meta name="digline-seal" content=")[0-9a-f]*')
@@ -20,6 +25,8 @@ class Stamp(FileModel):
 
     version: int = 1
     """1 for a report of digline 0.1, whose method and wording were not quite today's."""
+    wording: str | None = None
+    """Equal for reports that say the same results in the same sentences."""
     client_id: str | None = None
     suite: str | None = None
     runs: tuple[tuple[str, str], ...] = ()
@@ -30,6 +37,10 @@ class Stamp(FileModel):
     """The runs of a candidate that pools several."""
     labels: tuple[str, ...] = ()
     """The digests of the records of labels that it rests on."""
+    withdrawals: tuple[str, ...] = ()
+    """The digests of the withdrawals that were then on record."""
+    missing: tuple[str, ...] = ()
+    """The ids of the runs that it should rest on, and that were gone."""
     last_run: int | None = None
     """The highest number of a run that it rests on."""
     period: str | None = None
@@ -43,6 +54,14 @@ class Stamp(FileModel):
     locale: str = "en"
 
 
+@cache
+def digest_wording() -> str:
+    """Of this version of digline, its catalogues and its templates."""
+    files = [*catalogues.FOLDER.glob("*/*.toml"), *assets("templates").glob("report/**/*.j2")]
+    texts = sorted(each.read_text(encoding="utf-8") for each in files)
+    return hashlib.sha256("".join([__version__, *texts]).encode()).hexdigest()[:16]
+
+
 def stamp_of(report: Report) -> Stamp:
     comparison = report.comparison
     headers = [run.header for run in (*comparison.reference, comparison.candidate)]
@@ -54,15 +73,21 @@ def stamp_of(report: Report) -> Stamp:
         *headers,
         *(run.header for run in (report.recent_trend.runs if report.recent_trend else ())),
     ]
+    stored = comparison if isinstance(comparison, StoredComparison) else None
+    missing = stored.missing if stored else ()
+    ids = [*(str(each.id) for each in sources), *dict(headers[-1].pooled), *missing]
     return Stamp(
         version=2,
+        wording=digest_wording(),
         client_id=headers[0].client_id,
         suite=headers[0].suite,
         runs=runs,
         approval=(approval.number, approval.digest) if approval else None,
         pooled=headers[-1].pooled,
         labels=tuple(sorted({each.digest for header in sources for each in header.labellings})),
-        last_run=max(run_number(str(each.id)) for each in sources) if report.recent_trend else None,
+        withdrawals=stored.withdrawals if stored else (),
+        missing=missing,
+        last_run=max(map(run_number, ids)),
         positive=comparison.positive,
         **comparison.rules.model_dump(include={"alpha", "strict", "margin", "new_cases"}),
         locale=report.branding.locale,

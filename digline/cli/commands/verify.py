@@ -29,12 +29,13 @@ def command(*, reports: tuple[Path, ...], folder: Path) -> None:
     click.echo(repr(verification))
     sound = verification.ok
     for report in reports:
-        from digline.reporting.verification import report_matches
+        from digline.reporting.verification import match_report
 
-        problems = report_matches(report, client)
+        match = match_report(report, client)
+        problems = match.problems
         verdict = "does not match" if problems else "matches"
         click.echo(printable(f"{report} {verdict} the stored run and reference."))
-        for problem in problems:
+        for problem in problems or filter(None, [match.caveat]):
             click.echo(printable(f"- {problem}"))
         sound = sound and not problems
     if not sound:

@@ -6,11 +6,21 @@ from typing import Any
 
 import pandas as pd
 
+from digline.analysis.commitments.check import check_commitments
 from digline.analysis.gate import Comparison, compare
+from digline.analysis.gate.settings import settle_pairing
 from digline.analysis.metrics import get_metric
+from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated, chain
 from digline.clients.audit.period import month_of
-from digline.clients.audit.trend import is_falling, latest_trend
+from digline.clients.audit.timeline import HORIZON
+from digline.clients.audit.trend import (
+    KINDS,
+    describe_missing,
+    is_falling,
+    latest_trend,
+    missing_among,
+)
 from digline.clients.comparing import StoredComparison, compare_stored
 from digline.clients.store.latest import runs_since
 from digline.clients.store.suite import SuiteStore
@@ -22,6 +32,7 @@ REASONS: dict[str, tuple[str, Tone]] = {
     "breached": ("breached", "bad"),
     "worse": ("worse", "bad"),
     "trending_down": ("trending down", "bad"),
+    "missing_run": ("a run is missing", "unsure"),
     "overdue": ("overdue", "unsure"),
     "damaged": ("damaged", "unsure"),
     "accumulated": ("losses added up", "unsure"),
@@ -49,11 +60,14 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     falling = next(filter(is_falling, trends), None)
     lost = [each.check for each in comparison.findings if each.code == "accumulated" and each.check]
     lost = lost if compared else list(approval.lost_since_first)
+    followed = (store.timeline.series(current, kind)[-HORIZON:] for kind in KINDS)
+    missing = missing_among(store, (each for series in followed for each in series))
     days = (now - last.time).days
     outcome = comparison.outcome if compared else NO_RUN
     applies = {
         "breached": (states == "breached").any(),
         "trending_down": falling,
+        "missing_run": missing,
         "overdue": days > overdue_after,
         "accumulated": lost,
         outcome: True,
@@ -62,13 +76,14 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     said = [
         comparison.headline() if compared else "No run since the acceptance.",
         f"In production: {falling.headline()}" if falling and falling is not of_runs else None,
+        *(each.text() for each in describe_missing(missing)),
         f"It was last measured {days:,} days ago." if applies["overdue"] else None,
         accumulated.warning(lost),
     ]
     return {
         "attention": attention,
         "outcome": attention if outcome == "not_worse" and attention != "none" else outcome,
-        "trend": (falling or trends[0]).outcome if trends else None,
+        "trend": _outcome_of(falling or next(iter(trends), None), missing),
         "headline": " ".join(filter(None, said)),
         "run": last.id if compared else None,
         "commitments": len(states),
@@ -84,17 +99,30 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     }
 
 
+def _outcome_of(trend: Trend | None, missing: tuple[str, ...]) -> str | None:
+    """The comparison's trend ends at the latest run that is here, and a later one may be gone."""
+    outcome = trend.outcome if trend else None
+    return "inconclusive" if missing and outcome == "not_worse" else outcome
+
+
 def _compare_latest(store: SuiteStore) -> Comparison:
     """The latest run or, where it has too few new cases, the runs of its month together."""
-    comparison = compare_stored(store, None, None, True, {})
-    time = comparison.candidate.header.time
-    if time and (comparison.commitments["lacks"] == "cases").any():
-        since = runs_since(store.records, store.approvals)
-        month = [each.id for each in since if month_of(each.time) == month_of(time)]
-        if len(month) > 1:
-            with suppress(DiglineError):  # runs under different judges cannot be pooled
-                return compare_stored(store, month, None, True, {})
-    return comparison
+    since = runs_since(store.records, store.approvals)
+    last = month_of(store.ever[store.latest_id()].time)
+    month = [each.id for each in since if month_of(each.time) == last]
+    if len(month) > 1 and store.on_new_cases and _lacks_cases(store):
+        with suppress(DiglineError):  # runs under different judges cannot be pooled
+            return compare_stored(store, month, None, True, {})
+    return compare_stored(store, None, None, True, {})
+
+
+def _lacks_cases(store: SuiteStore) -> bool:
+    reference = store.reference(store.approvals[-1], travelling=True)
+    rules = reference[0].header.rules
+    run = store.run(store.find(None), travelling=True).under(rules)
+    fresh = settle_pairing(rules, reference, run, None)[1]
+    lacks = check_commitments(run, rules.commitments, reference, fresh=fresh)["lacks"]
+    return bool((lacks == "cases").any())
 
 
 def _are_rates(commitments: pd.DataFrame) -> list[bool]:

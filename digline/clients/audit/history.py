@@ -12,11 +12,12 @@ from digline.clients.approvals import accumulated, chain
 from digline.clients.folder import Folder
 from digline.clients.labels import ledger
 from digline.clients.store import catalogue
+from digline.clients.store.journal import WITHDRAWALS, withdrawn_runs
 from digline.clients.store.latest import order_measured
 from digline.display import numbers
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
-from digline.runs.storage.records import CheckSummary
+from digline.runs.storage.records import CheckSummary, RunRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,9 +110,15 @@ def _became(approvals: list[chain.StoredApproval]) -> dict[str, int]:
     }
 
 
+def _counted(folder: Folder, suite: str, approvals: list[chain.StoredApproval]) -> list[RunRecord]:
+    withdrawn = withdrawn_runs(WITHDRAWALS.read(folder, suite), approvals)
+    records = (head.record for head in catalogue.heads(folder, suite))
+    return sorted((each for each in records if each.id not in withdrawn), key=order_measured)
+
+
 def run_table(folder: Folder, suite: str) -> pd.DataFrame:
-    became = _became(chain.read_chain(folder, suite))
-    records = sorted((head.record for head in catalogue.heads(folder, suite)), key=order_measured)
+    approvals = chain.read_chain(folder, suite)
+    became, records = _became(approvals), _counted(folder, suite, approvals)
     rows = [vars(each) | {"reference": became.get(each.id)} for each in records]
     return _frame(rows, {"id": "str"} | _RUN).set_index("id")
 
@@ -121,13 +128,11 @@ def history(folder: Folder, suite: str) -> History:
     became = _became(approvals)
     runs: list[dict[str, Any]] = []
     references: list[dict[str, Any]] = []
-    records = (head.record for head in catalogue.heads(folder, suite))
     labelled = ledger.read_ledger(folder, suite)
-    rescored = {id: checks for each in labelled for id, checks in each.record.rescored.items()}
-    for record in sorted(records, key=order_measured):
+    for record in _counted(folder, suite, approvals):
         if record.id in became or (record.finished and record.kind == "suite"):
             about = vars(record) | {"run": record.id, "reference": became.get(record.id)}
-            runs += _results(rescored.get(record.id, record.checks), about)
+            runs += _results(ledger.results_of(record, labelled), about)
     for approval in approvals:
         first = chain.check_approved(
             approval, folder.run_head(suite, next(chain.run_paths(approval)))

@@ -11,14 +11,16 @@ from typing import Any
 from digline.clients.approvals import accumulated, chain
 from digline.clients.approvals.concessions import describe_concession
 from digline.clients.audit.timeline import HORIZON, Timeline
-from digline.clients.folder import Folder
+from digline.clients.folder import Folder, run_number
 from digline.clients.labels import ledger
-from digline.clients.store import catalogue
+from digline.clients.store import catalogue, receipts
+from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
 from digline.display import numbers
 from digline.runs.pseudonyms import is_pseudonym
 from digline.runs.storage import disclosed, private
 from digline.runs.storage.envelope import Head
 from digline.runs.storage.records import CheckSummary, RunRecord
+from digline.runs.storage.withdrawals import WithdrawalRecord
 
 Entry = dict[str, Any]
 _MOST_CHECKS = 6
@@ -66,11 +68,16 @@ def suite_log(folder: Folder, suite: str, *, on: date | None, private_notes: boo
     def so_far(entries: list[Entry]) -> list[Entry]:
         return [each for each in entries if not on or each["time"].astimezone(UTC).date() <= on]
 
-    runs = [_run(head) for head in by_id.values()]
-    stored = (name for run in runs for name in run["checks"])
+    gone = receipts.of_deleted(folder, suite)
+    acts = withdrawn_runs(WITHDRAWALS.read(folder, suite), approvals).values()
+    withdrawals = so_far([_withdrawal(folder, head, private_notes) for head in acts])
+    withdrawn = {each["run"] for each in withdrawals}
+    runs = [_run(head, withdrawn, deleted=False) for head in by_id.values()]
+    deleted = [_run(head, withdrawn, deleted=True) for head in gone]
+    stored = (name for run in (*runs, *deleted) for name in run["checks"])
     real = catalogue.check_names(folder, suite, stored) if private_notes else {}
     labels = [_labels(folder, head, private_notes) for head in labelled]
-    for run in (*runs, *(run for each in labels for run in each["rescored"])):
+    for run in (*runs, *deleted, *(run for each in labels for run in each["rescored"])):
         run["checks"] = {real.get(name, name): each for name, each in run["checks"].items()}
     merged = so_far(references[len(approvals) :])
     references = so_far(references[: len(approvals)])
@@ -80,8 +87,15 @@ def suite_log(folder: Folder, suite: str, *, on: date | None, private_notes: boo
         "references": references,
         "merged": merged,
         "runs": so_far(runs),
+        "deleted": so_far(deleted),
+        "withdrawals": sorted(withdrawals, key=lambda each: each["time"]),
         "labels": so_far(labels),
-        "trend": _trend(heads, approvals[: len(references)], so_far(runs), so_far(labels)),
+        "trend": _trend(
+            [head for head in (*heads, *gone) if head.record.id not in withdrawn],
+            approvals[: len(references)],
+            so_far([*runs, *deleted]),
+            so_far(labels),
+        ),
     }
 
 
@@ -96,13 +110,15 @@ def _trend(
         run["id"]: run["checks"]
         for run in (*runs, *(r for each in labels for r in each["rescored"]))
     }
-    timeline = Timeline([head.record for head in heads if head.record.id in checks], approvals)
+    missing = {run["id"]: run["missing"] for run in runs}
+    timeline = Timeline([head.record for head in heads if head.record.id in missing], approvals)
     series = timeline.series(approvals[-1], "suite")[-HORIZON:] if approvals else []
     found: dict[str, list[Entry]] = {}
     for record in series if len(series) > 1 else ():
         for name, result in checks[record.id].items():
             figures = {key: result[key] for key in ("pass_rate", "mean")}
-            found.setdefault(name, []).append({"run": record.id, "time": record.time} | figures)
+            about = {"run": record.id, "time": record.time, "missing": missing[record.id]}
+            found.setdefault(name, []).append(about | figures)
     return found
 
 
@@ -110,9 +126,20 @@ def _system(record: RunRecord) -> Entry:
     return record.model_dump(include={"model", "commit", "dirty"})
 
 
-def _run(head: Head[RunRecord]) -> Entry:
+def _run(head: Head[RunRecord], withdrawn: set[str], *, deleted: bool) -> Entry:
     fields = {"id", "time", "stored", "kind", "finished", "cases", "samples", "checks"}
-    return head.record.model_dump(include=fields) | _system(head.record) | {"digest": head.digest}
+    is_withdrawn = head.record.id in withdrawn
+    state = {"withdrawn": is_withdrawn, "missing": deleted and not is_withdrawn}
+    entry = head.record.model_dump(include=fields) | _system(head.record)
+    return entry | state | {"digest": head.digest}
+
+
+def _withdrawal(folder: Folder, head: Head[WithdrawalRecord], private_too: bool) -> Entry:
+    record = head.record
+    written = WITHDRAWALS.private_path(folder, record.suite, head.digest)
+    reason = read_notes(folder, record.suite, written, private_too).get(record.note, record.note)
+    entry = record.model_dump(include={"run", "time", "by", "signed"})
+    return entry | {"reason": reason, "digest": head.digest}
 
 
 def _labels(folder: Folder, head: ledger.StoredLabels, private_too: bool) -> Entry:
@@ -120,7 +147,7 @@ def _labels(folder: Folder, head: ledger.StoredLabels, private_too: bool) -> Ent
     entry = record.model_dump(
         include={"id", "time", "by", "signed", "added", "corrected", "rescored"}
     )
-    written = ledger.private_path(folder, record.suite, head.digest)
+    written = LABELS.private_path(folder, record.suite, head.digest)
     note = record.note and read_notes(folder, record.suite, written, private_too).get(record.note)
     rescored = [{"id": id, "checks": checks} for id, checks in entry.get("rescored", {}).items()]
     return entry | {"rescored": rescored, "note": note or record.note, "digest": head.digest}
@@ -148,8 +175,13 @@ def lines(client: str, log: Entry, on: date | None) -> Iterator[str]:
         yield from filter(None, [accumulated.warning(last["lost_since_first"])])
     else:
         yield f"{then}: no reference in force."
+    runs = sorted([*log["runs"], *log["deleted"]], key=lambda run: run_number(run["id"]))
+    if missing := sum(run["missing"] for run in runs):
+        yield f"Runs that were stored and are missing: {missing:,}. They are marked below."
     yield from map(_printable, _trend_lines(log))
-    events = [(each["time"], 0.0, at, _run_lines(each)) for at, each in enumerate(log["runs"])]
+    later = {run["id"] for each in log["labels"] for run in each["rescored"]}
+    events = [(each["time"], 0.0, at, _run_lines(each, later)) for at, each in enumerate(runs)]
+    events += [(each["time"], 0.5, 0, _withdrawal_lines(each)) for each in log["withdrawals"]]
     events += [(each["time"], 1, at, _approval_lines(each)) for at, each in enumerate(references)]
     events += [(each["time"], 0.5, at, _label_lines(each)) for at, each in enumerate(log["labels"])]
     for each in log["merged"]:
@@ -167,7 +199,10 @@ def _trend_lines(log: Entry) -> Iterator[str]:
     for name, results in list(log["trend"].items())[:_MOST_CHECKS]:
         is_rate = any(each["pass_rate"] is not None for each in results)
         key, spell = ("pass_rate", numbers.percent) if is_rate else ("mean", numbers.number)
-        figures = ("-" if each[key] is None else spell(each[key]) for each in results)
+        figures = (
+            ("-" if each[key] is None else spell(each[key])) + " (missing)" * each["missing"]
+            for each in results
+        )
         yield f"    {name}: {' '.join(figures)}"
     for test in log.get("trend_tests", ()):
         of = "captures" if test["kind"] == "capture" else "runs"
@@ -195,13 +230,24 @@ def _version(entry: Entry) -> str:
     return f"model {model}, commit {commit}{' with uncommitted changes' if entry['dirty'] else ''}"
 
 
-def _run_lines(run: Entry) -> list[str]:
+def _run_lines(run: Entry, rescored: set[str]) -> list[str]:
     marks = ["" if run["finished"] else "unfinished", "" if run["kind"] == "suite" else run["kind"]]
+    marks += [state for state in ("missing", "withdrawn") if run[state]]
     size = f"cases {run['cases']:,}, samples {run['samples']:,}"
     is_late = run["stored"] and run["stored"].date() != run["time"].date()
     stored = f"stored {_when(run['stored'])}" if is_late else ""
     first = ", ".join(filter(None, [f"run {run['id']}", *marks, size]))
-    return [first, _version(run), stored, *_results(run)]
+    before = "before the later labels, " * (run["id"] in rescored)
+    return [first, _version(run), stored, *(before + line for line in _results(run))]
+
+
+def _withdrawal_lines(withdrawal: Entry) -> list[str]:
+    by = f"{withdrawal['by']}{', signed' * withdrawal['signed']}"
+    return [
+        f"run {withdrawal['run']} withdrawn by {by}",
+        f"reason: {_unless_private(withdrawal['reason'])}",
+        f"digest {withdrawal['digest']}",
+    ]
 
 
 def _label_lines(labels: Entry) -> list[str]:

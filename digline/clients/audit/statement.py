@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.analysis.trend import Trend
 from digline.clients.approvals.chain import StoredApproval
 from digline.clients.audit.period import Period, month_of
-from digline.clients.audit.timeline import HORIZON, on_new_cases
+from digline.clients.audit.timeline import HORIZON, Timeline, on_new_cases
 from digline.clients.audit.trend import follow
 from digline.clients.store.pooled import (
     find_repeated,
@@ -32,12 +32,14 @@ class Measured:
     """Runs read as one measurement."""
 
     runs: Sequence[Run]
+    missing: Sequence[RunRecord] = ()
+    """Further runs, which are gone. Without them, no commitment is known to be kept."""
     cases: int
     unlabelled: int
     repeated: int
     """Of the cases, those that are not new, where a commitment needs new ones."""
     commitments: pd.DataFrame | None
-    """As `Comparison.commitments`. None where the runs were judged under different rules."""
+    """As `Comparison.commitments`. None with no runs, or runs under different rules."""
 
     @property
     def states(self) -> set[str]:
@@ -56,6 +58,10 @@ class Term:
     """By the kind of run, up to the last of the period."""
     followed: Sequence[Run]
     """The runs that were read for the trends."""
+    missing: Sequence[RunRecord]
+    """The runs that are gone, of the period or of the trends."""
+    withdrawn: Sequence[RunRecord]
+    """The runs that the trends would have followed, had they not been withdrawn."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,12 +84,24 @@ class Statement:
         return [*references, *self.runs, *(run for term in self.terms for run in term.followed)]
 
     @property
+    def missing(self) -> list[RunRecord]:
+        """The runs that it should rest on, and that are gone."""
+        return list({each.id: each for term in self.terms for each in term.missing}.values())
+
+    @property
+    def withdrawn(self) -> list[RunRecord]:
+        """The runs of the period, or of its trends, that were withdrawn."""
+        followed = {each.id for term in self.terms for each in term.withdrawn}
+        records = (each for id, each in self.store.ever.items() if id in self.store.withdrawn)
+        return [each for each in records if each.time in self.period or each.id in followed]
+
+    @property
     def missed(self) -> list[date]:
         """The months that went by, after the first acceptance, with no measurement."""
         accepted = {run.id for run in self.store.approvals[0].record.runs}
         first = [each.time for each in self.store.records if each.id in accepted]
-        start = month_of(min([*first, *(run.header.time for run in self.runs if run.header.time)]))
         measured = {month for term in self.terms for month in term.months}
+        start = min([*map(month_of, first), *measured])
         over = (month for month in self.period.months if month < self.made.replace(day=1))
         return [month for month in over if month > start and month not in measured]
 
@@ -108,7 +126,8 @@ class Statement:
         if "worse" in trends:
             return "falling"
         is_whole = self.runs and states <= {"kept"} and trends <= {"not_worse"}
-        return "kept" if is_whole and not (self.missed or self.rejudged) else "incomplete"
+        has_gaps = self.missed or self.missing or self.rejudged
+        return "kept" if is_whole and not has_gaps else "incomplete"
 
 
 def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) -> Statement:
@@ -150,9 +169,9 @@ def _term(
     records: Sequence[RunRecord],
     open_run: Callable[[str], Run],
 ) -> Term:
-    runs = {each.id: open_run(each.id) for each in records}
-    followed = list(_followed(store, approval, records))
-    suites = [each for series in followed for each in series if each.kind == "suite"]
+    series = list(_followed(store.timeline, approval, records))
+    followed = [each for runs in series for each in runs if each.id not in store.deleted]
+    suites = [each for each in followed if each.kind == "suite"]
     repeated: dict[str | None, pd.Series] = {}
     if any(each.new_cases for each in reference[0].header.rules.commitments):
         _, *found = find_repeated(
@@ -160,8 +179,15 @@ def _term(
             [None, *(month_of(each.time) for each in suites)],
         )
         repeated = {each.id: ids for each, ids in zip(suites, found, strict=True) if len(ids)}
+
+    def measure(mine: Sequence[RunRecord]) -> Measured:
+        runs = [open_run(each.id) for each in mine if each.id not in store.deleted]
+        missing = [each for each in mine if each.id in store.deleted]
+        return replace(_measure(reference, runs, repeated), missing=missing)
+
+    with_withdrawn = Timeline(list(store.ever.values()), store.approvals)
     months = {
-        month: _measure(reference, [runs[each.id] for each in mine], repeated)
+        month: measure(list(mine))
         for month, mine in groupby(records, lambda each: month_of(each.time))
     }
     first, *others = months.values()
@@ -169,9 +195,15 @@ def _term(
         approval=approval,
         reference=reference,
         months=months,
-        pooled=_measure(reference, list(runs.values()), repeated) if others else first,
-        trends={each[0].kind: follow(reference, each, open_run) for each in followed},
-        followed=[open_run(each.id) for series in followed for each in series],
+        pooled=measure(records) if others else first,
+        trends={each[0].kind: follow(store, reference, each, open_run) for each in series},
+        followed=[open_run(each.id) for each in followed],
+        missing=[each for each in chain(*series, records) if each.id in store.deleted],
+        withdrawn=[
+            each
+            for each in chain(*_followed(with_withdrawn, approval, records))
+            if each.id in store.withdrawn
+        ],
     )
 
 
@@ -184,12 +216,15 @@ def _measure(
     def pool(parts: Sequence[Run]) -> Run:
         return pool_measurements(parts, new_cases=on_new_cases(rules)).under(rules)
 
+    unmeasured = Measured(runs=runs, cases=0, unlabelled=0, repeated=0, commitments=None)
+    if not runs:
+        return unmeasured
     again = [repeated[run.header.id] for run in runs if run.header.id in repeated]
     try:
         pooled = pool(runs)
         unseen = pool(_unseen(runs, repeated)) if again else None
     except DiglineError:
-        return Measured(runs=runs, cases=0, unlabelled=0, repeated=0, commitments=None)
+        return unmeasured
     fresh = settle_pairing(rules, reference, pooled, None)[1]
     table = check_commitments(pooled, rules.commitments, reference, fresh=fresh)
     if unseen is not None:
@@ -222,11 +257,11 @@ def _unseen(runs: Sequence[Run], repeated: Mapping[str | None, pd.Series]) -> li
 
 
 def _followed(
-    store: SuiteStore, approval: StoredApproval, records: Sequence[RunRecord]
+    timeline: Timeline, approval: StoredApproval, records: Sequence[RunRecord]
 ) -> Iterator[list[RunRecord]]:
     """For each kind: the runs of the period, after as many earlier ones as fill the horizon."""
     ids = {each.id for each in records}
     for kind in sorted({each.kind for each in records}, reverse=True):
-        series = store.timeline.series(approval, kind)
+        series = timeline.series(approval, kind)
         if places := [at for at, each in enumerate(series) if each.id in ids]:
             yield series[max(0, min(places[0], places[-1] + 1 - HORIZON)) : places[-1] + 1]

@@ -1,14 +1,17 @@
 """Which reference each run was measured under. It reads headers alone, without pandas."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from typing import TypeVar
 
 from digline.clients.approvals.chain import StoredApproval
 from digline.clients.store.latest import order_measured
 from digline.runs.rules import Rules
 from digline.runs.storage.records import RunRecord
 
+T = TypeVar("T")
 HORIZON = 12
 """How many of the latest runs a suite's trend follows."""
 
@@ -16,6 +19,11 @@ HORIZON = 12
 def on_new_cases(*every: Rules) -> bool:
     """Whether runs may be fresh samples, by the setting or by a commitment on that basis."""
     return any(r.new_cases or any(each.new_cases for each in r.commitments) for r in every)
+
+
+def last_of_each_day(runs: Sequence[T], time_of: Callable[[T], datetime | None]) -> list[T]:
+    """On the same cases, the earlier runs of a day are a developer's tries."""
+    return list({(time := time_of(each)) and time.date(): each for each in runs}.values())
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,7 @@ class Timeline:
     def series(self, approval: StoredApproval, kind: str) -> list[RunRecord]:
         """The runs of one kind that a trend since this reference follows.
 
-        On the same cases, only the last run of a day counts: the others are a developer's tries.
+        On the same cases, only the last run of a day counts.
         """
         runs = [
             each
@@ -59,7 +67,7 @@ class Timeline:
         ]
         if on_new_cases(approval.record.rules) or kind == "capture":
             return runs
-        return list({each.time.date(): each for each in runs}.values())
+        return last_of_each_day(runs, lambda each: each.time)
 
     @cached_property
     def _by_id(self) -> dict[str, RunRecord]:

@@ -1,6 +1,6 @@
 """The trend of a suite's stored runs since a reference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -9,7 +9,7 @@ from digline.analysis.gate import Finding
 from digline.analysis.gate.settings import apply_settings, settle_pairing
 from digline.analysis.trend import Trend, trend
 from digline.clients.approvals.chain import StoredApproval
-from digline.clients.audit.timeline import HORIZON, on_new_cases
+from digline.clients.audit.timeline import HORIZON, last_of_each_day, on_new_cases
 from digline.clients.store.latest import order_measured
 from digline.clients.store.pooled import find_repeated
 from digline.clients.store.suite import SuiteStore
@@ -24,22 +24,41 @@ _SETTINGS = ("positive", "new_cases", "alpha")
 
 def window(store: SuiteStore, approval: StoredApproval, last: RunRecord) -> list[RunRecord]:
     """The latest runs of its kind, up to and with `last`."""
-    earlier = [each for each in store.records if order_measured(each) <= order_measured(last)]
-    own = {run.id for run in approval.record.runs}
-    records = [*earlier, *(each for each in store.records if each.id in own)]
-    timeline = replace(store.timeline, records=list({each.id: each for each in records}.values()))
-    return timeline.series(approval, last.kind)[-HORIZON:]
+    timeline, own = store.timeline, {run.id for run in approval.record.runs}
+    records = [
+        each
+        for each in timeline.records
+        if order_measured(each) <= order_measured(last) or each.id in own
+    ]
+    return replace(timeline, records=records).series(approval, last.kind)[-HORIZON:]
+
+
+def missing_among(store: SuiteStore, records: Iterable[RunRecord]) -> tuple[str, ...]:
+    """The ids of those runs that are gone."""
+    return tuple(each.id for each in records if each.id in store.deleted)
+
+
+def describe_missing(ids: Sequence[str]) -> list[Finding]:
+    values = {"n": len(ids), "runs": ", ".join(ids)}
+    return [Finding("missing_runs", values=values)] if ids else []
 
 
 def follow(
+    store: SuiteStore,
     reference: Sequence[Run],
     records: Sequence[RunRecord],
     open_run: Callable[[str], Run],
     **settings: Any,
 ) -> Trend | None:
-    """The trend over these runs; None if none of them can be compared with the reference."""
+    """The trend over these runs; None if none of them can be compared with the reference.
+
+    While one of them is missing, the trend is not cleared.
+    """
+    missing = missing_among(store, records)
+    if len(missing) == len(records):
+        return None
     options = {name: settings[name] for name in _SETTINGS if settings.get(name) is not None}
-    runs = [open_run(each.id) for each in records]
+    runs = [open_run(each.id) for each in records if each.id not in missing]
     is_capture = records[-1].kind == "capture"
     runs = runs if is_capture else _distinct(reference, runs, options.get("new_cases"))
     try:
@@ -47,8 +66,10 @@ def follow(
     except DiglineError:
         return None
     # A capture has only the checks that need no expected answer, so it owes no others.
-    obstacles = (each for each in found.obstacles if each.check in runs[-1].checks)
-    return replace(found, obstacles=tuple(obstacles)) if is_capture else found
+    obstacles = (
+        each for each in found.obstacles if not is_capture or each.check in runs[-1].checks
+    )
+    return replace(found, obstacles=(*describe_missing(missing), *obstacles))
 
 
 def _distinct(reference: Sequence[Run], runs: Sequence[Run], new_cases: bool | None) -> list[Run]:
@@ -60,7 +81,7 @@ def _distinct(reference: Sequence[Run], runs: Sequence[Run], new_cases: bool | N
     fresh = [settle_pairing(rules, reference, run, new_cases)[1] for run in runs]
     alike = [run for run, each in zip(runs, fresh, strict=True) if each == fresh[-1]]
     if not fresh[-1]:
-        return alike
+        return last_of_each_day(alike, lambda run: run.header.time)
     later = reversed(find_repeated(alike[::-1], range(len(alike))))
     return [run for run, again in zip(alike, later, strict=True) if 2 * len(again) < len(run.cases)]
 
@@ -72,7 +93,9 @@ def latest_trend(
     if not (records := store.timeline.series(approval, kind)[-HORIZON:]):
         return None
     reference = store.reference(approval, travelling=travelling)
-    return follow(reference, records, lambda id: store.run(store.find(id), travelling=travelling))
+    return follow(
+        store, reference, records, lambda id: store.run(store.find(id), travelling=travelling)
+    )
 
 
 def is_falling(found: Trend | None) -> bool:
@@ -98,7 +121,9 @@ def describe_trends(
     store: SuiteStore, on: date | None, *, travelling: bool
 ) -> list[dict[str, Any]]:
     """For the log: the trend of the runs and of the captures, up to the end of a day."""
-    store.records = [each for each in store.records if not on or each.time.date() <= on]
+    if on:
+        store.ever = {id: each for id, each in store.ever.items() if each.time.date() <= on}
+        store.withdrawals = [each for each in store.withdrawals if each.record.time.date() <= on]
     approvals = [each for each in store.approvals if not on or each.record.time.date() <= on]
     trends = {
         kind: latest_trend(store, approvals[-1], kind, travelling=travelling)

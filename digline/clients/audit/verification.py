@@ -1,16 +1,19 @@
 """Checking everything in a client's folder, and naming all that is wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from digline.clients import git
 from digline.clients.approvals import chain, signatures
 from digline.clients.folder import CLIENT_FILE, PRIVATE, Folder, find_root
 from digline.clients.labels import ledger
 from digline.clients.sharing import disclosure, manifest
+from digline.clients.store import catalogue, receipts
+from digline.clients.store.journal import LABELS, WITHDRAWALS, Journal, check_signer
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
@@ -55,6 +58,7 @@ class Audit:
         self.problems: list[str] = []
         self.sound: list[Path] = []
         self.counts: Counter[str] = Counter()
+        self.digests: dict[tuple[str, str], str] = {}
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -99,28 +103,58 @@ class Audit:
             expected.append(place)
         for part in ("runs", "references"):
             self._strays(folder.suite_folder(suite) / part, expected)
+        self._receipts(suite, self._withdrawals(suite))
 
     def _labels(self, suite: str) -> list[ledger.StoredLabels] | None:
         """The records of labels; None if they cannot be read."""
-        heads, files = None, ledger.paths(self.folder, suite)
+        heads = None
         with self.noting():
             heads = ledger.read_ledger(self.folder, suite)
         for head in heads or ():
             with self.noting():
                 labels.read_rows(head)
-                ledger.check_signer(self.folder, head)
+        self._journal(suite, LABELS, heads, "records of labels")
+        return heads
+
+    def _withdrawals(self, suite: str) -> set[str]:
+        """The ids of the runs that were withdrawn."""
+        heads = None
+        with self.noting():
+            heads = WITHDRAWALS.read(self.folder, suite)
+        self._journal(suite, WITHDRAWALS, heads, "withdrawals")
+        return {head.record.run for head in heads or ()}
+
+    def _journal(
+        self, suite: str, journal: Journal[Any], heads: Sequence[Head[Any]] | None, what: str
+    ) -> None:
+        for head in heads or ():
+            with self.noting():
+                check_signer(self.folder, head)
                 self.sound += [signatures.signature_path(head.path)] * head.record.signed
                 self.sound.append(head.path)
-                self.counts.update({"records of labels": 1, "signatures": head.record.signed})
-            self._private(ledger.private_path(self.folder, suite, head.digest), head.digest)
+                self.counts.update({what: 1, "signatures": head.record.signed})
+            self._private(journal.private_path(self.folder, suite, head.digest), head.digest)
+        files = journal.paths(self.folder, suite)
         signed = [head.path for head in heads if head.record.signed] if heads else files
         expected = [*files, *map(signatures.signature_path, signed)]
-        self._strays(self.folder.suite_folder(suite) / ledger.FOLDER, expected)
-        return heads
+        self._strays(self.folder.suite_folder(suite) / journal.directory, expected)
+
+    def _receipts(self, suite: str, withdrawn: set[str]) -> None:
+        """Old runs may be cleared out, so a missing one is counted and is no problem."""
+        files, present = receipts.paths(self.folder, suite), catalogue.run_files(self.folder, suite)
+        for id, path in files.items():
+            with self.noting():
+                digest = receipts.read(self.folder, suite, path).digest
+                if self.digests.get((suite, id), digest) != digest:
+                    raise damaged(present[id], "it is not the run that its receipt describes")
+                self.sound.append(path)
+        self.counts["missing"] += len(files.keys() - present.keys() - withdrawn)
+        self._strays(self.folder.suite_folder(suite) / receipts.DIRECTORY, list(files.values()))
 
     def _run(self, suite: str, path: Path) -> Head[RunRecord]:
         head = self.folder.check_owned(suite, travelling.read(path).head)
         self.sound.append(path)
+        self.digests[suite, path.stem] = head.digest
         if path.parent.name == "runs" or not self.folder.run_path(suite, path.stem).exists():
             self._private(self.folder.private_path(suite, path.stem), head.digest)
         return head
@@ -189,8 +223,10 @@ def verify(folder: Folder) -> Verification:
     for suite in folder.suites:
         audit.suite(suite)
     counts = [f"{what} {audit.counts[what]:,}" for what in ("runs", "references", "signatures")]
-    if labelled := audit.counts["records of labels"]:
-        counts.append(f"records of labels {labelled:,}")
+    rarer = (what for what in ("records of labels", "withdrawals") if audit.counts[what])
+    counts += [f"{what} {audit.counts[what]:,}" for what in rarer]
+    missing = audit.counts["missing"]
+    gone = f" Runs that were stored and are missing: {missing:,}; `digline log` lists them."
     seals = (
         f"private files {audit.counts['private files']:,}."
         if keyed
@@ -199,5 +235,5 @@ def verify(folder: Folder) -> Verification:
     return Verification(
         client=folder.config.name,
         problems=tuple(dict.fromkeys(audit.problems)),
-        checked=f"Checked: {', '.join(counts)}, {seals}",
+        checked=f"Checked: {', '.join(counts)}, {seals}{gone * bool(missing)}",
     )

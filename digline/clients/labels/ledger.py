@@ -1,67 +1,36 @@
-"""A suite's records of labels, in order. Nothing here needs pandas."""
+"""The chain of a suite's records of labels. Nothing here needs pandas."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
-from digline.clients.approvals import chain, signatures
-from digline.clients.folder import Folder, run_number
-from digline.runs.storage import envelope
+from digline.clients.folder import Folder
+from digline.clients.store.journal import LABELS
 from digline.runs.storage.envelope import Head, damaged
-from digline.runs.storage.fields import RUN_ID
 from digline.runs.storage.labels import LabelRecord
-from digline.runs.storage.records import RunRecord
-
-FOLDER = "labels"
+from digline.runs.storage.records import CheckSummary, RunRecord
 
 StoredLabels = Head[LabelRecord]
 
 
-def path_of(folder: Folder, suite: str, id: str) -> Path:
-    return folder.suite_folder(suite) / FOLDER / f"{id}.labels"
-
-
-def private_path(folder: Folder, suite: str, digest: str) -> Path:
-    return folder.private_path(suite, f"labels-{digest[:16]}")
-
-
-def paths(folder: Folder, suite: str) -> list[Path]:
-    found = (folder.suite_folder(suite) / FOLDER).glob("*.labels")
-    return sorted(each for each in found if re.fullmatch(RUN_ID, each.stem))
-
-
 def read_ledger(folder: Folder, suite: str) -> list[StoredLabels]:
     """Every record, first to last. Two branches may both follow the same one."""
-    heads = []
-    for path in paths(folder, suite):
-        with path.open("rb") as file:
-            head = folder.check_owned(suite, envelope.read_head(file, "labels", LabelRecord, path))
-        record = head.record
-        if record.signed and not signatures.verify(path, record.by, None):
-            raise damaged(path, "its signature is missing or does not match")
-        heads.append(head)
+    heads = LABELS.read(folder, suite)
     digests = {None, *(head.digest for head in heads)}
     for head in heads:
         if head.record.previous not in digests:
             raise damaged(head.path, "the record of labels that it follows is missing")
-    return sorted(heads, key=lambda head: (run_number(head.record.id), head.record.time))
+    return heads
 
 
-def check_signer(folder: Folder, head: StoredLabels) -> None:
-    """Where the client lists its signers, a signature must be by one of them."""
-    record, listed = head.record, chain.signers(folder)
-    if (
-        listed
-        and record.signed
-        and not signatures.verify(head.path, record.by, listed, record.time)
-    ):
-        raise damaged(head.path, f"it is signed by a key that {listed.name} does not list")
+def results_of(run: RunRecord, ledger: Iterable[StoredLabels]) -> dict[str, CheckSummary]:
+    """Each check's result under the last labels, from headers alone."""
+    rescored = [each.record.rescored[run.id] for each in ledger if run.id in each.record.rescored]
+    return rescored[-1] if rescored else run.checks
 
 
 def check_not_cut(folder: Folder, run: RunRecord, ledger: Sequence[StoredLabels]) -> None:
     """A run remembers the last record, so that its loss shows."""
     if run.follows_labels not in (None, *(head.digest for head in ledger)):
         raise damaged(
-            folder.suite_folder(run.suite) / FOLDER,
+            folder.suite_folder(run.suite) / LABELS.directory,
             f"a record of labels is missing, though run {run.id} was stored after it",
         )

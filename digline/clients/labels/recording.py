@@ -1,7 +1,5 @@
 """Recording labels that came late, or that correct earlier ones."""
 
-import secrets
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,21 +7,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from digline.clients.approvals import chain, signatures
-from digline.clients.folder import SIGNERS_FILE, Folder, run_number
-from digline.clients.labels import ledger
+from digline.clients.folder import Folder
 from digline.clients.labels.applying import labels_for
-from digline.clients.sharing import disclosure
+from digline.clients.store import writing
+from digline.clients.store.journal import LABELS
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
-from digline.files import write_atomically
 from digline.readers.tables.cells import TRUTH_WORDS
 from digline.runs.labels import relabel
 from digline.runs.pseudonyms import Namer
 from digline.runs.run import Run
-from digline.runs.storage import envelope, labels, private, travelling
+from digline.runs.storage import labels, travelling
 from digline.runs.storage.records import in_utc
 from digline.runs.storage.travelling import Stored
 
@@ -99,7 +95,7 @@ def record_labels(
             if changed.any():
                 rescored[id] = relabel(run, new.fillna(old))
         result = Labelled(
-            id=_next_id(store) if rescored else None,
+            id=LABELS.next_id(folder, suite) if rescored else None,
             added=len(added - corrected),
             corrected=len(corrected),
             unchanged=len(known - added - corrected),
@@ -107,11 +103,8 @@ def record_labels(
             new_classes=new_classes,
             runs={id: len(run.unlabelled) for id, run in rescored.items()},
         )
-        if corrected and chain.signers(folder) and not sign:
-            raise DiglineError(
-                f"This client lists its signers in {SIGNERS_FILE}, so a correction must be signed. "
-                "Add --sign KEY, with the SSH key of the person who agrees to it."
-            )
+        if corrected:
+            writing.need_signature(folder, sign, "a correction")
         if result.id:
             content = labels.serialise(
                 rows[rows.index.isin(added | corrected)].to_dict(),  # type: ignore[arg-type]
@@ -130,16 +123,11 @@ def record_labels(
                 corrected=result.corrected,
                 rescored={id: travelling.summarise(run) for id, run in rescored.items()},
             )
-            _write(store, result.id, content, namer, sign, by)
+            writing.store_record(store, LABELS, result.id, content, namer, by=by, sign=sign)
     return result
 
 
 _Holders = dict[str, tuple[Stored, Run]]
-
-
-def _next_id(store: SuiteStore) -> str:
-    last = max((run_number(each.head.record.id) for each in store.labels), default=0)
-    return f"{last + 1:04}-{secrets.token_hex(3)}"
 
 
 def _holders(store: SuiteStore, wanted: Iterable[str | int], ids: pd.Index) -> _Holders:
@@ -188,22 +176,3 @@ def _classes(given: pd.Series, runs: Sequence[Run], namer: Namer) -> tuple[pd.Se
         known = (word for word in (name, *alike) if namer.key.pseudonym("class", word) in used)
         spelt[name] = namer.one("class", next(known, name))
     return given.map(spelt), len(set(spelt.values()) - used)
-
-
-def _write(
-    store: SuiteStore, id: str, content: bytes, namer: Namer, sign: Path | None, by: str
-) -> None:
-    """The travelling file comes last: until it is there, the record does not exist."""
-    folder = store.folder
-    path = ledger.path_of(folder, store.suite, id)
-    if sign:
-        with tempfile.TemporaryDirectory() as scratch:
-            write_atomically(draft := Path(scratch, path.name), content)
-            chain.sign_as(folder, draft, sign, by)
-            signature = signatures.signature_path(draft).read_bytes()
-        write_atomically(signatures.signature_path(path), signature)
-    digest = envelope.digest_in(content)
-    about = private.Private(belongs_to=digest, names=namer.names)
-    private.write(ledger.private_path(folder, store.suite, digest), about, namer.key)
-    disclosure.refresh(folder, store.suite, store.policy, namer.names)
-    write_atomically(path, content)

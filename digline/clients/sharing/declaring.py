@@ -23,6 +23,10 @@ def describe_travelling(runs: list[Run], suite_file: Path, *, names: bool) -> It
         yield f"The model's name travels as it is: {', '.join(models)}."
     if coded := len(checks) - len(named):
         yield f"Checks named by free text, which travel as pseudonyms: {coded:,}."
+        free_text = (name for run in runs for name in run.checks if name not in named)
+        example = json.dumps(next(free_text), ensure_ascii=False) if names else '"NAME"'
+        yield f"  To let one that is not sensitive travel, add its table to {suite_file}:"
+        yield f"  [checks.{example}]"
     for key, kind in (("classes", "class"), ("groups", "group"), ("fields", "field")):
         found, hidden = (list_names(side, kind) for side in (runs, twins))
         undeclared = sum(is_pseudonym(name, kind) for name in hidden)

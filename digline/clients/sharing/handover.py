@@ -13,6 +13,8 @@ from digline.clients.audit.verification import Audit
 from digline.clients.folder import CLIENT_FILE, COPY_FILE, SIGNERS_FILE, SUITE_FILE, Folder
 from digline.clients.sharing import disclosure, manifest
 from digline.clients.sharing.manifest import HandoverRecord, file_digest
+from digline.clients.store import receipts
+from digline.clients.store.journal import LABELS, WITHDRAWALS
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
@@ -114,6 +116,7 @@ def _earlier_handover(folder: Folder, root: Path) -> HandoverRecord | None:
 def _verified_files(folder: Folder) -> list[str]:
     audit = Audit(folder, payload=False)
     for suite in folder.suites:
+        receipts.issue(folder, suite)
         audit.suite(suite)
     if audit.problems:
         raise DiglineError(
@@ -145,7 +148,8 @@ def _is_new(source: Path, target: Path) -> bool:
 
 
 def _check_no_fork(folder: Folder, root: Path) -> None:
-    for there in (*root.glob("*/references/[0-9]*"), *root.glob("*/labels/*.labels")):
+    journals = (f"*/{each.directory}/*.{each.kind}" for each in (LABELS, WITHDRAWALS))
+    for there in (each for kind in ("*/references/[0-9]*", *journals) for each in root.glob(kind)):
         if not (folder.path / there.relative_to(root)).exists():
             raise DiglineError(
                 f"The copy has {there}, which the client's folder lacks. Bring the client's "

@@ -23,9 +23,8 @@ def heads(folder: Folder, suite: str) -> list[Head[RunRecord]]:
     return [folder.run_head(suite, path) for path in run_files(folder, suite).values()]
 
 
-def find(folder: Folder, suite: str, wanted: str | int) -> Path:
-    """The file of the run with this id, number or imported name."""
-    files = run_files(folder, suite)
+def find(folder: Folder, suite: str, wanted: str | int, files: dict[str, Path]) -> Path:
+    """Among these `files` by id, that of the run with this id, number or imported name."""
     name = str(wanted)
     numbered = [each for each in files if name in (each, each.partition("-")[0])]
     found = numbered or _imported_as(folder, suite, files, name)
@@ -46,7 +45,7 @@ def find(folder: Folder, suite: str, wanted: str | int) -> Path:
 
 
 def _imported_as(folder: Folder, suite: str, files: dict[str, Path], name: str) -> list[str]:
-    for each in reversed(files) if not folder.keyless else ():
+    for each in sorted(files, key=run_number, reverse=True) if not folder.keyless else ():
         path = folder.private_path(suite, each)
         if path.is_file() and private.read(path, folder.key).name == name:
             return [each]

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from digline.clients.approvals.chain import StoredApproval
-from digline.clients.folder import Folder, run_number
+from digline.clients.folder import run_number
 from digline.errors import DiglineError
 from digline.runs.storage.records import RunRecord
 
+RESTORE_OR_WITHDRAW = "Put its file back in runs/ or, if it was a mistake, `digline withdraw` it."
 _BEFORE_VERSION_2 = datetime.min.replace(tzinfo=UTC)
 
 
@@ -68,16 +69,17 @@ def refuse_one_of_several(record: RunRecord) -> RunRecord:
     return record
 
 
-def passed_over(folder: Folder, records: Sequence[RunRecord], chosen: RunRecord) -> Iterator[str]:
+def passed_over(
+    records: Sequence[RunRecord], missing: Sequence[RunRecord], chosen: RunRecord
+) -> Iterator[str]:
     """A sentence for each kind of run that somebody may have taken for the latest."""
-    later = [each for each in records if order_stored(each) > order_stored(chosen)]
-    if later := [each for each in later if each.kind == "suite"]:
-        other = max(later, key=order_stored)
+
+    def last_of(runs: Sequence[RunRecord]) -> RunRecord | None:
+        later = (each for each in runs if order_stored(each) > order_stored(chosen))
+        return max((each for each in later if each.kind == "suite"), key=order_stored, default=None)
+
+    if other := last_of(records):
         why = "was measured earlier" if other.finished else "is unfinished"
         yield f"Run {other.id} was stored later, but {why}. To compare it, add --run {other.id}."
-    known = {each.id for each in records}
-    kept = (path.stem for path in folder.private_folder(chosen.suite).glob("[0-9]*-*.jsonl"))
-    numbered = (each for each in kept if each.partition("-")[0].isdecimal() and each not in known)
-    gone = max(numbered, key=run_number, default=chosen.id)
-    if not folder.keyless and run_number(gone) > run_number(chosen.id):
-        yield f"A later run, {gone}, was stored here. It was deleted, or is on another branch."
+    if gone := last_of(missing):
+        yield f"A later run, {gone.id}, was stored and is missing. {RESTORE_OR_WITHDRAW}"

@@ -15,8 +15,10 @@ from digline.clients.folder import Folder, run_number
 from digline.clients.labels import ledger
 from digline.clients.labels.applying import LabelSet, apply_labels
 from digline.clients.sharing import disclosure
-from digline.clients.store import catalogue, latest
+from digline.clients.store import catalogue, latest, receipts
+from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
 from digline.clients.store.repeats import find_repeats
+from digline.errors import DiglineError
 from digline.readers.names import column_key
 from digline.runs.header import Approval
 from digline.runs.pseudonyms import is_pseudonym
@@ -24,8 +26,10 @@ from digline.runs.renaming import rename_concession
 from digline.runs.rules import DESCRIPTIVE, Rules
 from digline.runs.run import Run
 from digline.runs.storage import private, travelling, unread
+from digline.runs.storage.envelope import Head
 from digline.runs.storage.records import RunRecord
 from digline.runs.storage.travelling import Stored
+from digline.runs.storage.withdrawals import WithdrawalRecord
 from digline.runs.tables import CASES, PAYLOAD, conform, no_payload
 
 Names = Mapping[str, str]
@@ -52,6 +56,7 @@ class SuiteStore:
         self.policy = disclosure.Policy(self.file, self.approvals)
         self.ledger = ledger.read_ledger(folder, suite)
         self.labels = list(map(LabelSet, self.ledger))
+        self.withdrawals = WITHDRAWALS.read(folder, suite)
         self.corrects = True
 
     @property
@@ -65,17 +70,26 @@ class SuiteStore:
 
     @property
     def timeline(self) -> Timeline:
-        return Timeline(self.records, self.approvals)
+        """A missing run keeps its place in it, so that no result closes over the gap."""
+        return Timeline([*self.records, *self.missing], self.approvals)
 
     def as_it_was(
-        self, last_run: int | None, labels: Collection[str], last_reference: int | None = None
+        self,
+        *,
+        last_run: int | None,
+        last_reference: int | None,
+        labels: Collection[str],
+        withdrawals: Collection[str],
+        missing: Collection[str],
     ) -> "SuiteStore":
-        """The suite up to these numbers of a run and a reference, and with these labels."""
+        """The suite up to a run and a reference, with these records and without these runs."""
         then = copy(self)
         then.approvals = self.approvals[:last_reference]
         then.labels = [each for each in self.labels if each.head.digest in labels]
+        then.withdrawals = [each for each in self.withdrawals if each.digest in withdrawals]
+        then.deleted = self.deleted | {id: each for id, each in self.ever.items() if id in missing}
         if last_run is not None:
-            then.records = [each for each in self.records if run_number(each.id) <= last_run]
+            then.ever = {id: each for id, each in self.ever.items() if run_number(id) <= last_run}
         return then
 
     def uncorrected(self) -> "SuiteStore":
@@ -89,10 +103,33 @@ class SuiteStore:
         return disclosure.travelling_names(self.folder, self.suite, self.policy)
 
     @cached_property
+    def deleted(self) -> dict[str, RunRecord]:
+        """By id, the header of each run of which only a receipt is left."""
+        heads = receipts.of_deleted(self.folder, self.suite)
+        return {head.record.id: head.record for head in heads}
+
+    @cached_property
+    def ever(self) -> dict[str, RunRecord]:
+        """By id, the header of every run that was ever stored, oldest first."""
+        present = (head.record for head in catalogue.heads(self.folder, self.suite))
+        records = sorted([*present, *self.deleted.values()], key=latest.order_measured)
+        return {each.id: each for each in records}
+
+    @property
+    def withdrawn(self) -> dict[str, Head[WithdrawalRecord]]:
+        return withdrawn_runs(self.withdrawals, self.approvals)
+
+    @property
     def records(self) -> list[RunRecord]:
-        """The header of every stored run, oldest first."""
-        records = [head.record for head in catalogue.heads(self.folder, self.suite)]
-        return sorted(records, key=latest.order_measured)
+        """The headers of the runs that are here and count, oldest first."""
+        left_out = self.withdrawn.keys() | self.deleted.keys()
+        return [each for id, each in self.ever.items() if id not in left_out]
+
+    @property
+    def missing(self) -> list[RunRecord]:
+        """The headers of the runs that should count and are gone, oldest first."""
+        gone = self.deleted.keys() - self.withdrawn.keys()
+        return [each for id, each in self.ever.items() if id in gone]
 
     def disclose(self) -> None:
         """Bring the travelling list of names in line with suite.toml, where the key is."""
@@ -168,7 +205,20 @@ class SuiteStore:
             wanted = latest.refuse_one_of_several(
                 latest.latest(self.suite, self.records, approvals)
             ).id
-        return self.read(catalogue.find(self.folder, self.suite, wanted))
+        present = catalogue.run_files(self.folder, self.suite)
+        known = receipts.paths(self.folder, self.suite) | present
+        id = catalogue.find(self.folder, self.suite, wanted, known).stem
+        self.refuse_withdrawn(id)
+        if id not in present:
+            raise DiglineError(f"Run {id} was stored and is missing. {latest.RESTORE_OR_WITHDRAW}")
+        return self.read(present[id])
+
+    def refuse_withdrawn(self, id: str) -> None:
+        if head := self.withdrawn.get(id):
+            raise DiglineError(
+                f"Run {id} was withdrawn by {head.record.by} on {head.record.time:%Y-%m-%d}. "
+                "If it should count after all, import its results again."
+            )
 
     def latest_id(self) -> str:
         """The id of the latest whole run, even if it was imported with others."""
@@ -181,19 +231,22 @@ class SuiteStore:
     def passed_over(self, run_id: str) -> Iterator[str]:
         """Sentences on the runs that could be taken for later than this one."""
         (chosen,) = (each for each in self.records if each.id == run_id)
-        return latest.passed_over(self.folder, self.records, chosen)
+        return latest.passed_over(self.records, self.missing, chosen)
 
     def stored_names(self, name: str) -> list[str]:
         """How stored runs call the checks and unread columns that go by `name`."""
-        stored = {each for record in self.records for each in (*record.checks, *record.unread)}
         key = self.folder.key
         exact = {name, *(key.pseudonym(kind, name) for kind in ("check", "column") if key)}
+        alike = column_key(name) or None
+        return sorted(each for each, real in self._keys.items() if each in exact or real == alike)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """The real name of each stored check and unread column, as it is looked up."""
+        stored = {each for record in self.records for each in (*record.checks, *record.unread)}
         hidden = list(filter(is_pseudonym, stored))
         real = self.disclosed | catalogue.real_names(self.folder, self.suite, hidden)
-        alike = column_key(name) or None
-        return sorted(
-            each for each in stored if each in exact or column_key(real.get(each, each)) == alike
-        )
+        return {each: column_key(real.get(each, each)) for each in stored}
 
     def gated_checks(self, approval: StoredApproval) -> set[str]:
         """The checks that `ignore` cannot take from a reference, as they are stored.
@@ -233,7 +286,7 @@ class SuiteStore:
         names = self.disclosed | real
         for each in self.labels if real else ():
             if each.covers(stored.record.id):
-                written = ledger.private_path(self.folder, self.suite, each.head.digest)
+                written = LABELS.private_path(self.folder, self.suite, each.head.digest)
                 names |= self._own_names(written, each.head.digest)
         # Where private/ lacks this run, as in CI, other runs know its names. Without this, one
         # side would show real names and the other pseudonyms, and every case would seem new.

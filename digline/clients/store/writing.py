@@ -1,16 +1,23 @@
-"""Storing a run as its two files."""
+"""Storing a run, or a record about runs, as a travelling and a private file."""
 
 import io
 import secrets
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from digline.clients import creation, git
-from digline.clients.folder import Folder, run_number
+from digline.clients.approvals import chain, signatures
+from digline.clients.folder import SIGNERS_FILE, Folder, run_number
 from digline.clients.sharing import disclosure
-from digline.clients.store import catalogue
+from digline.clients.store import catalogue, receipts
 from digline.clients.store.groups import with_saved_groups
+from digline.clients.store.journal import Journal
 from digline.clients.store.rematching import rematch
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
@@ -21,7 +28,7 @@ from digline.runs.header import Header
 from digline.runs.pseudonyms import Key, Namer
 from digline.runs.redaction import NAMED_COLUMNS
 from digline.runs.run import Run
-from digline.runs.storage import private, travelling
+from digline.runs.storage import envelope, private, travelling
 from digline.runs.storage.records import in_utc
 from digline.runs.storage.travelling import Stored
 
@@ -114,7 +121,9 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
     with folder.lock():
         creation.ensure_suite(folder, suite)
         store = SuiteStore(folder, suite)
-        last = max(map(run_number, catalogue.run_files(folder, suite)), default=0)
+        receipts.issue(folder, suite)
+        taken = [*catalogue.run_files(folder, suite), *receipts.paths(folder, suite)]
+        last = max(map(run_number, taken), default=0)
         kept = [
             _write(store, run, draft(store, run, key, number, several=len(runs) > len(months)), key)
             for number, run in enumerate(runs, last + 1)
@@ -123,7 +132,7 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
 
 
 def _write(store: SuiteStore, run: Run, new: Draft, key: Key) -> Stored:
-    """The travelling file comes last: until it is there, the run does not exist."""
+    """Until the travelling file is there, the run does not exist, so its receipt follows it."""
     head = new.stored.head
     path = store.folder.private_path(store.suite, head.record.id)
     about = private.Private(
@@ -136,10 +145,47 @@ def _write(store: SuiteStore, run: Run, new: Draft, key: Key) -> Stored:
     try:
         disclosure.refresh(store.folder, store.suite, store.policy, new.names)
         write_atomically(head.path, new.content)
+        receipts.write(store.folder, head)
     except DiglineError:
+        head.path.unlink(missing_ok=True)
         path.unlink()
         raise
     return new.stored
+
+
+def need_signature(folder: Folder, sign: Path | None, what: str) -> None:
+    if chain.signers(folder) and not sign:
+        raise DiglineError(
+            f"This client lists its signers in {SIGNERS_FILE}, so {what} must be signed. "
+            "Add --sign KEY, with the SSH key of the person who agrees to it."
+        )
+
+
+def store_record(
+    store: SuiteStore,
+    journal: Journal[Any],
+    id: str,
+    content: bytes,
+    namer: Namer,
+    *,
+    by: str,
+    sign: Path | None,
+    payload: pd.DataFrame | None = None,
+) -> None:
+    """The travelling file comes last: until it is there, the record does not exist."""
+    folder, suite = store.folder, store.suite
+    path = journal.path(folder, suite, id)
+    if sign:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_atomically(unsigned := Path(scratch, path.name), content)
+            chain.sign_as(folder, unsigned, sign, by)
+            signature = signatures.signature_path(unsigned).read_bytes()
+        write_atomically(signatures.signature_path(path), signature)
+    digest = envelope.digest_in(content)
+    about = private.Private(belongs_to=digest, names=namer.names)
+    private.write(journal.private_path(folder, suite, digest), about, namer.key, payload)
+    disclosure.refresh(folder, suite, store.policy, namer.names)
+    write_atomically(path, content)
 
 
 def names_in(folder: Folder, run: Run) -> dict[str, str]:

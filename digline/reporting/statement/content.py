@@ -8,7 +8,7 @@ from typing import Any
 
 from digline.analysis.commitments.naming import metric_in, spell
 from digline.analysis.gate.metric_rows import Row, find_limit
-from digline.clients.audit.period import Period
+from digline.clients.audit.period import Period, month_of
 from digline.clients.audit.statement import Measured, Statement, Term
 from digline.display import numbers
 from digline.display.view import records
@@ -43,9 +43,11 @@ def describe_answer(statement: Statement, words: Words) -> dict[str, Any]:
     state = statement.state
     promised = any(term.reference[0].header.rules.commitments for term in statement.terms)
     key = "steady" if state == "kept" and not promised else state
-    advice = "corrected" if state == "kept" and statement.without_corrections else state
+    doubts = {"corrected": statement.without_corrections, "withdrawn": statement.withdrawn}
+    advice = [each for each, applies in doubts.items() if applies and state == "kept"] or [state]
+    advice += ["missing"] * bool(statement.missing)
     return {
-        "advice": words(f"statement.advice.{advice}"),
+        "advice": " ".join(words(f"statement.advice.{each}") for each in advice),
         "tone": _TONES[state],
         "question": words(f"statement.question.{'kept' if promised else 'steady'}"),
         "answer": words(
@@ -58,16 +60,19 @@ def describe_answer(statement: Statement, words: Words) -> dict[str, Any]:
 def _reasons(statement: Statement, words: Words) -> Iterator[str]:
     in_months = partial(_in_months, words=words)
     terms = statement.terms
+    measured = [(at, each) for term in terms for at, each in term.months.items() if each.runs]
     for state in ("breached", "not_measured"):
-        months = [at for term in terms for at, each in term.months.items() if state in each.states]
+        months = [at for at, each in measured if state in each.states]
         yield from in_months(state, months)
-        if not months and any(state in term.pooled.states for term in terms):
+        if not months and any(term.pooled.runs and state in term.pooled.states for term in terms):
             yield words(f"statement.reason.pooled_{state}")
+    for key, runs in (("missing", statement.missing), ("withdrawn", statement.withdrawn)):
+        yield from in_months(key, [month_of(each.time) for each in runs], n=len(runs))
     yield from in_months("missed", statement.missed)
     yield from in_months("rejudged", statement.rejudged)
     awaited = [at for term in terms for at, each in term.months.items() if each.unlabelled]
     yield from in_months("unlabelled", awaited)
-    trends = [each for term in terms for each in term.trends.values()]
+    trends = [each for term in terms if term.followed for each in term.trends.values()]
     # That one trend is steady would read as a denial that another has fallen.
     for trend in [each for each in trends if not each or each.outcome != "not_worse"] or trends:
         yield trend.headline(words.locale) if trend else words("statement.reason.no_trend")
@@ -97,10 +102,10 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
     """The commitments of one reference, with a cell for each month and for all of them."""
     parts = {capitalise(name_month(at, words)): each for at, each in term.months.items()}
     whole = words("statement.pooled")
-    rows = {name: _rows(each, term) for name, each in (parts | {whole: term.pooled}).items()}
+    rows = {name: (_rows(m, term), m) for name, m in (parts | {whole: term.pooled}).items()}
     commitments = []
     for at, terms in enumerate(term.reference[0].header.rules.commitments):
-        cells = {name: _cell(found[at], words) for name, found in rows.items()}
+        cells = {name: _cell(found[at], of, words) for name, (found, of) in rows.items()}
         tag, tone = next(
             each for each in _TAGS.values() if any(c["tag"] == each[0] for c in cells.values())
         )
@@ -145,16 +150,19 @@ def _name_breaches(term: Term, at: int, words: Words) -> str:
     return " ".join(_in_months("breached", months, words))
 
 
-def _in_months(key: str, months: list[date], words: Words) -> list[str]:
+def _in_months(key: str, months: list[date], words: Words, **values: object) -> list[str]:
     names = [name_month(each, words) for each in sorted(set(months))]
-    return [words(f"statement.reason.{key}", months=words.listed(names))] if names else []
+    if not names:
+        return []
+    return [words(f"statement.reason.{key}", months=words.listed(names), **values)]
 
 
 def _size(measured: Measured | None, words: Words) -> str:
     if measured is None:
         return ""
+    missing = [words("statement.missing", n=len(measured.missing))] * bool(measured.missing)
     if measured.commitments is None:
-        return words("statement.unpooled")
+        return words("statement.unpooled") if measured.runs else missing[0]
     parts = [
         words("statement.runs", n=len(measured.runs)),
         words("statement.cases", n=measured.cases),
@@ -163,17 +171,20 @@ def _size(measured: Measured | None, words: Words) -> str:
         parts.append(words("statement.unlabelled", n=measured.unlabelled))
     if measured.repeated:
         parts.append(words("statement.repeated", n=measured.repeated))
-    return ", ".join(parts)
+    return ", ".join([*parts, *missing])
 
 
-def _cell(row: Row | None, words: Words) -> dict[str, str]:
+def _cell(row: Row | None, measured: Measured, words: Words) -> dict[str, str]:
+    lacking = "statement.with_missing" if measured.missing else "statement.unpooled"
+    if measured.missing and row and row["state"] == "kept":
+        row = None  # the figure of the other runs would flatter
     tag, tone = _TAGS[row["state"] if row else "not_measured"]
     cell = {
         "tag": tag,
         "tone": tone,
         "value": "",
         "detail": "",
-        "result": words("statement.unpooled"),
+        "result": words(lacking),
     }
     if row is None:
         return cell

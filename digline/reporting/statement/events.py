@@ -11,18 +11,23 @@ from digline.clients.approvals.chain import StoredApproval
 from digline.clients.audit.log import read_notes
 from digline.clients.audit.statement import Statement
 from digline.clients.labels import ledger
+from digline.clients.store.journal import LABELS, WITHDRAWALS
 from digline.reporting.sections.changes import describe_changes
 from digline.reporting.sections.cover import describe_terms
 from digline.reporting.sections.record import describe_concessions, name_signer
 from digline.reporting.words import Words
 from digline.runs.header import Approval, Header
+from digline.runs.storage.records import CheckSummary, RunRecord
 
+MOST_RESULTS = 3
+"""Of a run that is missing or withdrawn."""
 Event = tuple[datetime, list[str], str]
 """When, what in sentences, and who."""
 
 
 def list_events(statement: Statement, words: Words) -> list[dict[str, object]]:
-    found = (each(statement, words) for each in (_of_system, _of_approvals, _of_labels))
+    kinds = (_of_system, _of_approvals, _of_labels, _of_missing, _of_withdrawals)
+    found = (each(statement, words) for each in kinds)
     events = sorted((event for each in found for event in each), key=lambda event: event[0])
     return [{"day": words.day(time), "what": what, "who": who} for time, what, who in events]
 
@@ -116,7 +121,50 @@ def _of_labels(statement: Statement, words: Words) -> Iterator[Event]:
         counts = {"labels_added": record.added, "labels_corrected": record.corrected}
         said = [words(f"statement.event.{key}", n=n) for key, n in counts.items() if n]
         if record.note:
-            written = ledger.private_path(store.folder, store.suite, head.digest)
+            written = LABELS.private_path(store.folder, store.suite, head.digest)
             notes = read_notes(store.folder, store.suite, written, not words.redacted)
             said.append(_reason(notes.get(record.note), words))
         yield record.time, said, name_signer(record.by, record.signed, words)
+
+
+def _of_missing(statement: Statement, words: Words) -> Iterator[Event]:
+    for run in statement.missing:
+        said = list(_about_run("missing", run, statement, words))
+        yield run.time, said, words("statement.event.not_withdrawn")
+
+
+def _of_withdrawals(statement: Statement, words: Words) -> Iterator[Event]:
+    store = statement.store
+    for run in statement.withdrawn:
+        head = store.withdrawn[run.id]
+        written = WITHDRAWALS.private_path(store.folder, store.suite, head.digest)
+        notes = read_notes(store.folder, store.suite, written, not words.redacted)
+        record = head.record
+        said = [
+            *_about_run("withdrawn", run, statement, words),
+            _reason(notes.get(record.note), words),
+        ]
+        yield record.time, said, name_signer(record.by, record.signed, words)
+
+
+def _about_run(state: str, run: RunRecord, statement: Statement, words: Words) -> Iterator[str]:
+    """With its lowest results, so that a reader can judge what was left out."""
+    cases = words("statement.cases", n=run.cases)
+    yield words(f"statement.event.{state}", run=run.id, date=words.day(run.time), cases=cases)
+    results = ledger.results_of(run, (each.head for each in statement.store.labels))
+    figures = []
+    for name, each in sorted(results.items(), key=lambda pair: _lowest_first(pair[1])):
+        check = words.check(name)
+        if each.pass_rate is not None:
+            value = words.percent(each.pass_rate)
+            figures.append(words("statement.event.pass_rate", check=check, value=value))
+        elif each.mean is not None:
+            figures.append(
+                words("statement.event.mean", check=check, value=words.number(each.mean))
+            )
+    if figures:
+        yield words("statement.event.results", results="; ".join(figures[:MOST_RESULTS]))
+
+
+def _lowest_first(result: CheckSummary) -> tuple[bool, float]:
+    return result.pass_rate is None, result.pass_rate or 0

@@ -21,7 +21,7 @@ from digline.reporting.document import Section, templates
 from digline.reporting.export import check_destination
 from digline.reporting.names import assign_letters
 from digline.reporting.page import describe_page
-from digline.reporting.stamp import Stamp, sealed
+from digline.reporting.stamp import Stamp, digest_wording, sealed
 from digline.reporting.statement.content import describe_answer, describe_term, name_period
 from digline.reporting.statement.events import list_events
 from digline.reporting.timelines import describe_trend
@@ -72,7 +72,7 @@ def statement(
     check_destination(path, full=full)
     store = (client if isinstance(client, Client) else Client(client)).store(suite)
     drawn = draw_up(store, Period.parse(period), datetime.now(UTC).date(), travelling=not full)
-    if full and all(run.redacted for run in drawn.runs):
+    if full and all(run.redacted for run in drawn.runs or drawn.sources):
         raise DiglineError(
             "A full statement needs the client's data. Make it where the client's private/ folder "
             "is, or ask for the redacted one."
@@ -98,7 +98,7 @@ def preview(drawn: Statement) -> Section:
 
 def _render_body(drawn: Statement, full: bool, locale: str | None) -> tuple[str, Branding, Words]:
     reference = drawn.terms[-1].reference[0].header
-    rules = drawn.runs[-1].header.rules.overlaid(reference.rules)
+    rules = (drawn.runs[-1].header if drawn.runs else reference).rules.overlaid(reference.rules)
     branding = brand(reference, rules, locale and check_locale(locale))
     letters = {} if full else assign_letters([run for t in drawn.terms for run in t.reference])
     words = Words(branding.locale, branding.labels, not full, letters)
@@ -145,12 +145,15 @@ def _stamp(drawn: Statement, locale: str) -> Stamp:
     applied = {each.digest for run in drawn.sources for each in run.header.labellings}
     return Stamp(
         version=2,
+        wording=digest_wording(),
         client_id=store.folder.config.id,
         suite=store.suite,
         runs=tuple(sorted(runs.items())),
         approval=(last.record.number, last.digest),
         labels=tuple(sorted(applied)),
-        last_run=max(run_number(each.id) for each in store.records),
+        withdrawals=tuple(each.digest for each in store.withdrawals),
+        missing=tuple(each.id for each in drawn.missing),
+        last_run=max(map(run_number, store.ever)),
         period=drawn.period.name,
         made=drawn.made,
         locale=locale,

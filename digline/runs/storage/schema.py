@@ -16,6 +16,7 @@ from digline.runs.storage.envelope import VERSION
 from digline.runs.storage.fields import SettingName
 from digline.runs.storage.records import ApprovalRecord, RunRecord
 from digline.runs.storage.rows import CASE_COLUMNS, VERDICT_COLUMNS, Column
+from digline.runs.storage.withdrawals import WithdrawalRecord
 
 _UNREAD = {
     "type": "array",
@@ -63,9 +64,10 @@ def schema() -> dict[str, Any]:
             (RunRecord, "validation"),
             (ApprovalRecord, "validation"),
             (labels.LabelRecord, "validation"),
+            (WithdrawalRecord, "validation"),
         ]
     )
-    run, approval, labelling = records.values()
+    run, approval, labelling, withdrawal = records.values()
     # Pydantic does not describe what it asks of a table's keys.
     fields = definitions["$defs"]["RunRecord"]["properties"]
     fields["prompts"]["additionalProperties"] = False
@@ -78,6 +80,8 @@ def schema() -> dict[str, Any]:
         "oneOf": [
             _closed(whole | {"unread": _UNREAD}, list(whole)),
             _closed({"first_line": _first_line("approval"), "record": approval}),
+            _closed({"first_line": _first_line("run"), "record": run}),  # a receipt
+            _closed({"first_line": _first_line("withdrawal"), "record": withdrawal}),
             _closed(
                 {
                     "first_line": _first_line("labels"),
