@@ -368,3 +368,16 @@ def test_a_new_false_alarm_breaks_a_case_though_its_score_rose():
     )
     c = dl.compare(before, after)
     assert (c.outcome, c.retest) == ("inconclusive", ["1"])
+
+
+def test_an_accuracy_that_is_the_pass_rate_has_the_same_outcome():
+    table = pd.DataFrame({"case_id": range(300), "label": ["a", "b", "c"] * 100})
+    order = np.random.default_rng(0).permutation(300)
+    before, after = (
+        dl.load(table.assign(predicted=table["label"].mask(np.isin(order, wrong), "d")))
+        for wrong in (range(8), range(8, 32))
+    )
+    comparison = dl.compare(before, after)
+    accuracy = comparison.aggregates.query("metric == 'accuracy'").iloc[0]
+    assert accuracy["p_value"] > 0.05
+    assert accuracy["outcome"] == comparison.checks["outcome"].item() == "worse"

@@ -12,8 +12,9 @@ from digline.analysis.gate.evidence.measures import COLUMNS
 from digline.analysis.gate.evidence.spending import TAIL, Spending
 from digline.analysis.gate.evidence.transitions import CHANGES, SAME
 from digline.analysis.gate.findings import Finding, outcome_of
+from digline.analysis.gate.reasons import of_aggregate
 from digline.analysis.gate.tested import TestedCheck
-from digline.analysis.metrics import MEAN
+from digline.analysis.metrics import ACCURACY, MEAN
 from digline.runs.tables import decode, frame_of
 from digline.stats.arrays import mean_of_known
 from digline.stats.regression.power import detectable_loss
@@ -85,6 +86,8 @@ def aggregate_table(checks: Sequence[TestedCheck]) -> pd.DataFrame:
         # A fall that the test does not confirm is as unsettled as the cases behind it.
         unsettled = check.uncleared.any() or check.evidence.moved.lost.any() or check.large_fall
         for (each, outcome), p_value in zip(outcomes, check.p.aggregates, strict=True):
+            if each.metric is ACCURACY and of_aggregate(check, each) is None:
+                outcome = "worse"  # it is the pass rate that fell, and one figure has one outcome
             doubtful = (
                 outcome == "not_worse" and unsettled and min(each.loss.value, each.excess) > 0
             )
