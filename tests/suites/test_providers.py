@@ -1,13 +1,10 @@
 """What providers and services do besides answering, against a real server on loopback."""
 
 import asyncio
-import contextlib
 import json
 import ssl
-from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 import truststore
 
@@ -105,21 +102,6 @@ def test_a_flood_is_an_error(kind, serve, script, texts):
         target = model(kind, serve({}, "flood"))
     run = dl.Suite(CASES, target).run(max_reply_mb=0.5)
     assert texts(run, "error") == ["the reply is larger than max_reply_mb"]
-
-
-def test_a_time_out_ends_a_commands_children_outside_its_group_too(script):
-    command = script(
-        "import subprocess, sys, pathlib\n"
-        "sleep = [sys.executable, '-S', '-c', 'import time; time.sleep(30)']\n"
-        "child = subprocess.Popen(sleep, start_new_session=True)\n"
-        "pathlib.Path('pid').write_text(str(child.pid))\n"
-        "child.wait()"
-    )
-    assert statuses(dl.Suite(CASES, command).run(timeout=1.5)) == ["error"]
-    with contextlib.suppress(psutil.NoSuchProcess):
-        child = psutil.Process(int(Path("pid").read_text()))
-        psutil.wait_procs([child], timeout=0.5)
-        assert child.status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "url"])

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from digline.clients.suite_plan import RunPlan
 from digline.errors import DiglineError
 from digline.runs.credentials import without_credentials
 from digline.suites.endpoints.base import Endpoint, Origin, Request
-from digline.suites.endpoints.processes import Process, communicate, kill_tree
+from digline.suites.endpoints.processes import ProcessTree
 from digline.suites.endpoints.spec import EndpointSpec
 from digline.suites.reply import CallFailed, Reply
 
@@ -39,34 +38,24 @@ class Command(Endpoint):
         self.program = str(Path(program).absolute())
         self.environment = {"PYTHONIOENCODING": "utf-8", **os.environ}
         self.environment.pop(KEY_VARIABLE, None)
-        self.running: set[Process] = set()
+        self.running: set[ProcessTree] = set()
 
     def ask(self, request: Request) -> Reply:
         try:
-            process = subprocess.Popen(
-                [self.program, *self.words[1:]],
-                cwd=self.directory,
-                env=self.environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,  # so that a time-out ends its children too
-            )
+            tree = ProcessTree([self.program, *self.words[1:]], self.directory, self.environment)
         except OSError as error:
             raise CallFailed("could not be started", error.strerror) from None
-        with process:
-            self.running.add(process)
-            try:
-                given = request.text.encode()
-                out, err, late = communicate(process, given, self.timeout, self.most_bytes)
-            finally:
-                self.running.discard(process)
+        self.running.add(tree)
+        try:
+            out, err, late = tree.communicate(request.text.encode(), self.timeout, self.most_bytes)
+        finally:
+            self.running.discard(tree)
         self.check_size(len(out))
         if late:
             raise CallFailed("timed out")
-        if process.returncode:
+        if code := tree.process.returncode:
             detail = err.decode(errors="replace").strip()
-            raise CallFailed(f"exit code {process.returncode}", detail)
+            raise CallFailed(f"exit code {code}", detail)
         output = out.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").rstrip("\n")
         return Reply(output, cost=self.cost())
 
@@ -76,8 +65,8 @@ class Command(Endpoint):
             with super().connected(plan):
                 yield
         finally:
-            for process in list(self.running):
-                kill_tree(process)
+            for tree in list(self.running):
+                tree.kill()
 
     def address(self) -> dict[str, Any]:
         words = [PurePath(word).name if self._is_file(word) else word for word in self.words]

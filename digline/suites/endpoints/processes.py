@@ -5,66 +5,93 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import IO, Any
+from pathlib import Path
+from typing import IO
 
-Process = subprocess.Popen[bytes]
 _STDERR_KEPT = 2000  # bytes, from its end
 
+if sys.platform == "win32":
+    from digline.suites.endpoints.job_object import JobObject as _Group
+else:
 
-def communicate(
-    process: Process, given: bytes, timeout: float, most: int
-) -> tuple[bytes, bytes, bool]:
-    """Like `Popen.communicate`, but it ends the program once it has written over `most` bytes.
+    class _Group:
+        """A session of its own. A descendant can leave it, and is then found by its parent."""
 
-    Returns
-    -------
-    stdout, the end of stderr, and whether it ran out of time.
-    """
-    assert process.stdin and process.stdout and process.stderr
-    late, errors = threading.Event(), deque[bytes](maxlen=2)
+        creationflags = 0
 
-    def expire() -> None:
-        late.set()
-        kill_tree(process)
+        def __init__(self, process: subprocess.Popen[bytes]) -> None:
+            self._process = process
 
-    def drain(stream: IO[bytes]) -> None:
-        errors.extend(iter(lambda: stream.read(_STDERR_KEPT), b""))
+        def kill(self) -> None:
+            import psutil
 
-    def feed(stream: IO[bytes]) -> None:
-        with suppress(OSError), stream:  # a program need not read its input
-            stream.write(given)
-
-    timer = threading.Timer(timeout, expire)
-    pipes = [
-        threading.Thread(target=drain, args=[process.stderr]),
-        threading.Thread(target=feed, args=[process.stdin]),
-    ]
-    for thread in (timer, *pipes):
-        thread.daemon = True
-        thread.start()
-    out = process.stdout.read(most + 1)
-    if len(out) > most:
-        kill_tree(process)
-    for thread in pipes:
-        thread.join()
-    process.wait()
-    timer.cancel()
-    return out, b"".join(errors)[-_STDERR_KEPT:], late.is_set()
+            family = []
+            if self._process.returncode is None:  # once reaped, its id may be another program's
+                with suppress(psutil.Error):
+                    family = psutil.Process(self._process.pid).children(recursive=True)
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            for each in family:
+                with suppress(psutil.Error):
+                    each.kill()
 
 
-def kill_tree(process: Process) -> None:
-    """End a process and its descendants. On POSIX it must lead a session of its own."""
-    import psutil
+class ProcessTree:
+    """A running program, with all that it starts."""
 
-    family: list[Any] = [process]
-    if process.returncode is None:  # once it is reaped, its id may be another program's
-        with suppress(psutil.Error):
-            family += psutil.Process(process.pid).children(recursive=True)
-    for each in family:
-        with suppress(psutil.Error, OSError):
-            each.kill()
-    if sys.platform != "win32":  # also those whose parent has gone
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+    def __init__(self, words: list[str], directory: Path, environment: Mapping[str, str]) -> None:
+        self.process = subprocess.Popen(
+            words,
+            cwd=directory,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            creationflags=_Group.creationflags,
+        )
+        self._group = _Group(self.process)
+
+    def kill(self) -> None:
+        self._group.kill()
+
+    def communicate(self, given: bytes, timeout: float, most: int) -> tuple[bytes, bytes, bool]:
+        """Like `Popen.communicate`, but it ends the program once it has written over `most` bytes.
+
+        Returns
+        -------
+        stdout, the end of stderr, and whether it ran out of time.
+        """
+        process, deadline = self.process, time.monotonic() + timeout
+        out, errors = list[bytes](), deque[bytes](maxlen=2)
+
+        def read(stream: IO[bytes]) -> None:
+            with stream:
+                out.append(stream.read(most + 1))
+                if len(out[0]) > most:
+                    self.kill()
+
+        def drain(stream: IO[bytes]) -> None:
+            with stream:
+                errors.extend(iter(lambda: stream.read(_STDERR_KEPT), b""))
+
+        def feed(stream: IO[bytes]) -> None:
+            with suppress(OSError), stream:  # a program need not read its input
+                stream.write(given)
+
+        # Each pipe has a thread, which is left behind if a process out of reach holds it open.
+        pipes = {read: process.stdout, drain: process.stderr, feed: process.stdin}
+        threads = [threading.Thread(target=job, args=[pipes[job]], daemon=True) for job in pipes]
+        threads.append(threading.Thread(target=process.wait, daemon=True))
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join(deadline - time.monotonic())
+        if late := any(thread.is_alive() for thread in threads):
+            self.kill()
+            process.wait()
+        return b"".join(out), b"".join(errors)[-_STDERR_KEPT:], late
