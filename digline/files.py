@@ -1,6 +1,8 @@
 """Atomic writes, and the folders that ship with the package."""
 
 import os
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +11,9 @@ from typing import BinaryIO, Literal
 from digline.errors import DiglineError
 
 StrPath = str | os.PathLike[str]
+
+# Windows moves nothing that is open, and a virus scanner or another reader opens files briefly.
+_WAITS_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 2) if sys.platform == "win32" else ()
 
 
 def typed_path(path: StrPath) -> Path:
@@ -32,9 +37,23 @@ def replace_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder in one step. A file at `target` is replaced."""
+    for wait in _WAITS_FOR_READERS:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(wait)
+    source.replace(target)
+
+
 @contextmanager
 def atomic_writer(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
-    """Open a file that replaces `path` whole, or not at all. `private` is for the owner's eyes."""
+    """Open a file that replaces `path` whole, or not at all.
+
+    `private` is for the owner's eyes, except on Windows, where a file has its folder's permissions.
+    """
     target = Path(path)
     draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
     mode = 0o600 if private else 0o666
@@ -45,13 +64,14 @@ def atomic_writer(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            move(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise DiglineError(
             f"Cannot write {target}: {error.strerror}. Nothing was changed; "
-            "check the path, its permissions and the free space."
+            "check the path, its permissions and the free space, and close any program that "
+            "has it open."
         ) from None
 
 

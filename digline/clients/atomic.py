@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from digline.errors import DiglineError
+from digline.files import move
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def atomic_folder(final: Path) -> Iterator[Path]:
     draft = final.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         yield draft
-        draft.rename(final)
+        move(draft, final)
     except OSError as error:
         raise DiglineError(f"Cannot write {final}: {error.strerror}. Nothing changed.") from None
     finally:

@@ -29,7 +29,8 @@ LOCK_SECONDS = 600
 
 _SUITE_NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
 _RESERVED = re.compile(
-    r"(?i)(private|con|prn|aux|nul|com\d|lpt\d)(\..*)?|client\.toml|handover\.txt|allowed_signers"
+    r"(?i)(private|con|prn|aux|nul|(com|lpt)[\d¹²³])( *\..*)?"  # all but one are Windows' devices
+    r"|client\.toml|handover\.txt|allowed_signers"
 )
 
 Owned = TypeVar("Owned", RunRecord, ApprovalRecord, LabelRecord, WithdrawalRecord)
@@ -146,7 +147,8 @@ class Folder:
         if not isinstance(suite, str) or not _is_suite_name(suite):
             raise DiglineError(
                 f"{suite!r} cannot be a suite's name. Use up to 64 letters, digits, spaces and "
-                "`_.-`, with a letter or digit at each end, and not `private`."
+                "`_.-`, with a letter or digit at each end, and neither `private` nor a device "
+                "of Windows, such as `aux`."
             )
         return self.path / suite
 
