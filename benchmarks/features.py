@@ -32,6 +32,7 @@ from benchmarks.timing import DIGLINE, Cost, measure
 MOST_GROWTH = 1.2  # times that of the input
 MOST_MEGABYTES = 4000
 WARM_UP = 200
+FOLDER = Path(tempfile.gettempdir()) / "digline-features"
 
 
 @dataclass(frozen=True)
@@ -158,14 +159,18 @@ def costs_of(name, folders):
     return [FEATURES[name].cost(folder) for folder in folders]
 
 
+def prepared(root, cases, sources):
+    """The folder that holds these inputs at this size."""
+    for source in sources:
+        if not (path := root / str(cases) / source).exists():
+            apart(inputs.make, path, cases)
+    return root / str(cases)
+
+
 def measured(name, root, sizes):
     feature = FEATURES[name]
     every = [WARM_UP, *sizes] if isinstance(feature, Call) else sizes
-    for cases in every:
-        for source in feature.sources:
-            if not (path := root / str(cases) / source).exists():
-                apart(inputs.make, path, cases)
-    folders = [root / str(cases) for cases in every]
+    folders = [prepared(root, cases, feature.sources) for cases in every]
     return (
         apart(costs_of, name, folders)[1:] if isinstance(feature, Call) else costs_of(name, folders)
     )
@@ -178,9 +183,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=[""], help="words of the features' names")
     parser.add_argument("--cases", type=int, nargs="+", default=[200, 10_000, 100_000])
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    parser.add_argument(
-        "--folder", type=Path, default=Path(tempfile.gettempdir()) / "digline-features"
-    )
+    parser.add_argument("--folder", type=Path, default=FOLDER)
     options = parser.parse_args()
     sizes, missed = sorted(options.cases), False
     names = [n for n in FEATURES if any(word.lower() in n.lower() for word in options.only)]

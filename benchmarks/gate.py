@@ -5,15 +5,12 @@ python -m benchmarks.gate [--trials 1000] [--only PATTERN]
 Every trial goes through `digline.compare`. The rows on real repeats need ../shared.
 """
 
-import argparse
-import re
 import zlib
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import numpy as np
 
 from benchmarks.gate_scenarios import OUTCOMES, scenarios
+from benchmarks.simulation import print_table
 
 
 def measure(scenario, trials):
@@ -24,8 +21,8 @@ def measure(scenario, trials):
     return {outcome: found.count(outcome) / len(found) for outcome in OUTCOMES}
 
 
-def row(number, trials):
-    scenario = scenarios()[number]
+def row(name, trials):
+    (scenario,) = (each for each in scenarios() if each.name == name)
     shares = measure(scenario, trials)
     targets = [
         f"{outcome} {bound} {target:.0%}"
@@ -41,21 +38,6 @@ def row(number, trials):
     return f"| {' | '.join(cells)} |"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--only", default="", help="rows whose name matches this")
-    parser.add_argument("--jobs", type=int, default=None)
-    options = parser.parse_args()
-    chosen = [n for n, each in enumerate(scenarios()) if re.search(options.only, each.name)]
-    print(f"| scenario | target | {' | '.join(OUTCOMES)} |\n|---|---|---|---|---|")
-    missed = False
-    with ProcessPoolExecutor(options.jobs) as pool:
-        for line in pool.map(partial(row, trials=options.trials), chosen):
-            print(line, flush=True)
-            missed |= "MISSED" in line
-    raise SystemExit(missed)
-
-
 if __name__ == "__main__":
-    main()
+    names = [each.name for each in scenarios()]
+    print_table(__doc__, ("scenario", "target", *OUTCOMES), names, row)

@@ -144,6 +144,8 @@ BARE = {"checks": 5, "samples": 1, "text": False}
 MAKERS = {
     "before.csv": table_as(write_csv, checks=1),
     "after.csv": table_as(write_csv, checks=1, seed=1),
+    "one-before.csv": table_as(write_csv, checks=1, samples=1),
+    "one-after.csv": table_as(write_csv, checks=1, samples=1, seed=1),
     "excel.csv": table_as(lambda table, path: table.to_csv(path, **ITALIAN), checks=1),
     "table.parquet": table_as(pd.DataFrame.to_parquet, checks=1),
     "table.jsonl": table_as(lambda t, to: t.to_json(to, orient="records", lines=True), checks=1),

@@ -13,11 +13,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import DIGLINE, installed, measure
+from benchmarks.timing import DIGLINE, environment_for, installed, measure
 
 WORKLOAD = Path(__file__).parents[2] / "shared/bench/peer_stores.py"
 PEER = "digline==0.34.0"
 WORSE_OR_UNSURE = (1, 3)
+FOLDER = Path(tempfile.gettempdir()) / "digline-bench"
 
 
 def peer_store(peer, folder, cases):
@@ -25,9 +26,8 @@ def peer_store(peer, folder, cases):
     store, key = folder / f"peer-{cases}", folder / f"peer-{cases}.key"
     if not key.exists():
         shutil.rmtree(store, ignore_errors=True)
-        key.write_bytes(
-            subprocess.check_output([sys.executable, WORKLOAD, peer, store, str(cases)])
-        )
+        command = [sys.executable, WORKLOAD, peer, store, str(cases)]
+        key.write_bytes(subprocess.check_output(command, env=environment_for(peer)))
     return store, key.read_text().strip()
 
 
@@ -37,13 +37,13 @@ def our_store(store, key, folder):
     measure(DIGLINE, "init", folder)
     for words in (("import", baseline), ("promote", "--by", "Benchmark"), ("import", later)):
         measure(DIGLINE, *words, "--suite", "bench", cwd=folder)
-    return later, max(folder.glob("bench/runs/*"), key=lambda path: path.stat().st_size)
 
 
-def rows(peer, folder, cases):
+def side_by_side(peer, folder, cases, names):
+    """For each of these jobs, its name and what it costs the peer and us."""
     store, key = peer_store(peer, folder, cases)
     ours = folder / f"ours-{cases}"
-    their_run, our_run = our_store(store, key, ours)
+    our_store(store, key, ours)
     suite = ("--suite", "suite.py")
     jobs = {
         "compare": (("compare", *suite, "--run", key), ("compare",)),
@@ -53,13 +53,23 @@ def rows(peer, folder, cases):
         ),
         "log": (("list", *suite), ("log",)),
     }
-    for name, (theirs, mine) in jobs.items():
+    for name in names:
+        theirs, mine = jobs[name]
         exits = WORSE_OR_UNSURE if name == "compare" else (0, *WORSE_OR_UNSURE)
         old = measure(peer, *theirs, cwd=store, repeats=1 if cases > 10_000 else 3, exits=exits)
         new = measure(DIGLINE, *mine, "--suite", "bench", cwd=ours, repeats=5, exits=exits)
+        yield name, old, new
+
+
+def rows(peer, folder, cases):
+    for name, old, new in side_by_side(peer, folder, cases, ("compare", "report", "log")):
         ratios = f"{old.seconds / new.seconds:.1f}, memory {old.megabytes / new.megabytes:.1f}"
         yield f"{name}, {cases:,}", old, new, ratios
-    sizes = {"report": (store / "report.html", ours / "report.html"), "run": (their_run, our_run)}
+    (store, key), ours = peer_store(peer, folder, cases), folder / f"ours-{cases}"
+    sizes = {
+        "report": (store / "report.html", ours / "report.html"),
+        "run": (next(store.rglob(f"{key}.json")), max(ours.glob("bench/runs/*"))),
+    }
     for name, files in sizes.items():
         old, new = (file.stat().st_size / 1e6 for file in files)
         yield f"size of a {name}, {cases:,}", f"{old:.3g} MB", f"{new:.3g} MB", f"{old / new:.1f}"
@@ -80,9 +90,7 @@ def start_up():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default="python3.12", help="for the peer's venv")
-    parser.add_argument(
-        "--folder", type=Path, default=Path(tempfile.gettempdir()) / "digline-bench"
-    )
+    parser.add_argument("--folder", type=Path, default=FOLDER)
     parser.add_argument("--cases", type=int, nargs="+", default=[200, 10_000, 100_000])
     options = parser.parse_args()
     peer = installed(PEER, options.folder / "peer", options.python) / "digline"

@@ -28,8 +28,21 @@ def measure(*command, cwd=None, repeats=1, exits=(0,)):
     return sorted(costs)[len(costs) // 2]
 
 
+def in_turns(commands, *, cwd=None, repeats, exits=(0,)):
+    """The median of each command. They take turns, so that a busy spell slows all alike."""
+    rounds = [[_once(each, cwd, exits) for each in commands] for _ in range(repeats + 1)][1:]
+    return [sorted(costs)[repeats // 2] for costs in zip(*rounds, strict=True)]
+
+
+def environment_for(program):
+    """Bytecode is cached, and a program of another venv does not find our package on its path."""
+    ours = Path(program).parent == DIGLINE.parent
+    left_out = {"PYTHONDONTWRITEBYTECODE", *(() if ours else ("PYTHONPATH",))}
+    return {name: value for name, value in os.environ.items() if name not in left_out}
+
+
 def _once(command, cwd, exits):
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment = environment_for(command[0])
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen(

@@ -5,11 +5,8 @@ python -m benchmarks.trend [--trials 1000] [--only PATTERN]
 The reference has 400 cases at 90%, and each month 200 new ones, unless the row says otherwise.
 """
 
-import argparse
 import math
-import re
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -18,6 +15,7 @@ import pandas as pd
 import digline as dl
 from benchmarks.gate_scenarios import run_of
 from benchmarks.simulated import draw, pass_probabilities, table
+from benchmarks.simulation import print_table
 
 
 def new_cases(rng, rates, checks=1):
@@ -77,21 +75,5 @@ def row(name, trials):
     return f"| {name} | {bound} | {share:.1%}{missed} | {unsure:.1%} |"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--only", default="", help="rows whose name matches this")
-    parser.add_argument("--jobs", type=int, default=None)
-    options = parser.parse_args()
-    print("| scenario | target | alarm | inconclusive |\n|---|---|---|---|")
-    missed = False
-    with ProcessPoolExecutor(options.jobs) as pool:
-        names = [name for name in ROWS if re.search(options.only, name)]
-        for line in pool.map(partial(row, trials=options.trials), names):
-            print(line, flush=True)
-            missed |= "MISSED" in line
-    raise SystemExit(missed)
-
-
 if __name__ == "__main__":
-    main()
+    print_table(__doc__, ("scenario", "target", "alarm", "inconclusive"), ROWS, row)
