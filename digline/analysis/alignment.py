@@ -37,35 +37,48 @@ class Cases:
     """For each run, the case of each of its verdicts, as a position in `table`."""
 
 
-def changed_criteria(runs: Sequence[Run], case_ids: pd.Index) -> Bools:
-    """Which cases are judged by other criteria in two runs that record them for the same check."""
-    changed = np.zeros(len(case_ids), dtype=bool)
+def _changed_criteria(runs: Sequence[Run], of_verdicts: Sequence[Ints]) -> Ints:
+    """The cases that are judged by other criteria in two runs that record them for one check."""
+    asked = [run.verdicts[["case_id", "check", "criteria"]] for run in runs]
     recorded = [
-        run.verdicts.loc[known, ["case_id", "check", "criteria"]]
-        for run in runs
-        if (known := run.verdicts["criteria"].notna()).any()
+        (rows[["check", "criteria"]], case)
+        for rows, case in zip(asked, of_verdicts, strict=False)
+        if rows["criteria"].count()
     ]
-    if len(recorded) > 1:
-        rows = pd.concat([each.drop_duplicates(["case_id", "check"]) for each in recorded])
-        rows = rows.drop_duplicates()
-        changed[encode(rows["case_id"][rows.duplicated(["case_id", "check"])], case_ids)] = True
-    return changed
+    if len(recorded) < 2 or all(map(asked[0].equals, asked[1:])):
+        return np.zeros(0, dtype=int)
+    known = (rows.assign(case=case).dropna(subset="criteria") for rows, case in recorded)
+    rows = pd.concat([each.drop_duplicates(["case", "check"]) for each in known]).drop_duplicates()
+    return rows["case"][rows.duplicated(["case", "check"])].to_numpy()
+
+
+def _number_cases(runs: Sequence[Run], last_is_new: bool) -> tuple[pd.Series, list[Ints]]:
+    """The ids of all cases in order of appearance, and each run's cases as positions among them."""
+    ids = runs[0].cases["case_id"]
+    positions: list[Ints] = [np.arange(len(ids), dtype=np.int32)]
+    for number, run in enumerate(runs[1:], 2):
+        own = run.cases["case_id"]
+        found = encode(own, ids[:0] if last_is_new and number == len(runs) else ids)
+        if (new := found < 0).any():
+            found = np.where(new, len(ids) + np.cumsum(new, dtype=np.int32) - 1, found)
+            ids = pd.concat([ids, own[new]], ignore_index=True)
+        positions.append(found)
+    return ids, positions
 
 
 def all_cases(runs: Sequence[Run], *, last_is_new: bool = False) -> Cases:
     def stacked(column: str) -> pd.Series:
         return pd.concat([run.cases[column] for run in runs], ignore_index=True)
 
-    case, case_ids = pd.factorize(stacked("case_id"))
-    spans = [slice(0, len(case_ids))] * len(runs)  # the cases that each run's ids can mean
-    if last_is_new:
-        last = runs[-1].cases["case_id"]
-        first_new = int(case[: -len(last)].max()) + 1
-        case[-len(last) :] = first_new + np.arange(len(last))
-        case_ids = case_ids[:first_new].append(pd.Index(last))
-        spans = [slice(0, first_new)] * (len(runs) - 1) + [slice(first_new, None)]
-    redefined = changed_criteria(runs[:-1] if last_is_new else runs, case_ids)
-    described = {"case_id": pd.Series(case_ids)}
+    case_ids, positions = _number_cases(runs, last_is_new)
+    case = np.concatenate(positions)
+    of_verdicts = [
+        own[encode(run.verdicts["case_id"], run.cases["case_id"])]
+        for run, own in zip(runs, positions, strict=True)
+    ]
+    redefined = np.zeros(len(case_ids), dtype=bool)
+    redefined[_changed_criteria(runs[:-1] if last_is_new else runs, of_verdicts)] = True
+    described = {"case_id": case_ids.reset_index(drop=True)}
     for column in ("label", "group", "cluster", "expectation"):
         codes, names = pd.factorize(stacked(column))
         first = first_of_each(codes, case, len(case_ids))
@@ -74,7 +87,7 @@ def all_cases(runs: Sequence[Run], *, last_is_new: bool = False) -> Cases:
             redefined[case[(codes >= 0) & (codes != first[case])]] = True
     table = pd.DataFrame(described, copy=False)
     named = [table["label"], *(run.verdicts["predicted"] for run in runs)]
-    classes = pd.factorize(pd.concat(named, ignore_index=True))[1]
+    classes = pd.Index(pd.concat(named, ignore_index=True).unique()).dropna()
     group, groups = pd.factorize(table["group"])
     return Cases(
         table=table,
@@ -87,10 +100,7 @@ def all_cases(runs: Sequence[Run], *, last_is_new: bool = False) -> Cases:
         unlabelled=encode(case_ids, runs[-1].unlabelled) >= 0,
         redefined=redefined,
         paired=not last_is_new,
-        of_verdicts=[
-            encode(run.verdicts["case_id"], case_ids[span]) + span.start
-            for run, span in zip(runs, spans, strict=True)
-        ],
+        of_verdicts=of_verdicts,
     )
 
 
@@ -131,7 +141,8 @@ def aligned(runs: Sequence[Run], cases: Cases) -> Iterator[Aligned]:
         present = np.zeros(len(cases.table), dtype=bool)
         for rows in parts:
             present[rows.case] = True
-        case, position = np.flatnonzero(present), np.cumsum(present, dtype=np.int32) - 1
+        case = np.flatnonzero(present).astype(np.int32)
+        position = np.cumsum(present, dtype=np.int32) - 1
         parts = [replace(rows, case=position[rows.case]) for rows in parts]
         yield Aligned(
             name=name,

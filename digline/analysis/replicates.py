@@ -66,9 +66,10 @@ def verdicts_by_check(
             for name in ("sample", "score", "threshold", "stated", "confirmation")
         },
     )
-    check, counted = encode(verdicts["check"], checks), verdicts["counts"].notna().to_numpy()
-    check = np.where(every.status == UNLABELLED, len(checks), check)  # after them all, and left out
-    order = np.argsort(check.astype(np.min_scalar_type(len(checks))), kind="stable")
+    counted = verdicts["counts"].notna().to_numpy()
+    check = encode(verdicts["check"], checks).astype(np.min_scalar_type(len(checks)))
+    check[every.status == UNLABELLED] = len(checks)  # after them all, and left out
+    order = np.argsort(check, kind="stable").astype(np.int32)
     for positions in np.split(order, np.cumsum(np.bincount(check, minlength=len(checks))))[
         : len(checks)
     ]:
@@ -87,15 +88,17 @@ def call_values(runs: Sequence[Run], column: str, cases: Sequence[Ints]) -> Verd
     parts = []
     for number, run in enumerate(runs):
         rows, values = run.verdicts, run.verdicts[column].to_numpy()
-        known = np.flatnonzero(~np.isnan(values) & ~rows["confirmation"].to_numpy())
+        known = ~np.isnan(values) & ~rows["confirmation"].to_numpy()
+        size = int(np.count_nonzero(known))
+        which = slice(None) if size == len(known) else known  # a slice copies nothing
         constants = {"run": number, "status": SCORED, "threshold": np.nan, "predicted": -1}
         constants |= {"stated": False, "confirmation": False}
         parts.append(
             Verdicts(
-                case=cases[number][known],
-                sample=rows["sample"].to_numpy()[known],
-                score=values[known],
-                **{name: np.broadcast_to(value, len(known)) for name, value in constants.items()},
+                case=cases[number][which],
+                sample=rows["sample"].to_numpy()[which],
+                score=values[which],
+                **{name: np.broadcast_to(value, size) for name, value in constants.items()},
             )
         )
     return Verdicts.join(parts)
@@ -163,8 +166,8 @@ class Replicates:
     @cached_property
     def _columns(self) -> tuple[Ints, Ints]:
         column, runs = np.zeros(len(self.rows.case), dtype=np.int32), list[int]()
-        for run in pd.unique(self.rows.run):
-            mine = self.rows.run == run
+        for run in (numbers := pd.unique(self.rows.run)):
+            mine = self.rows.run == run if len(numbers) > 1 else slice(None)
             within, width = _number_replicates(self.rows.case[mine], self.rows.sample[mine])
             column[mine] = len(runs) + within
             runs += [int(run)] * width
@@ -218,9 +221,9 @@ def _number_replicates(case: Ints, sample: Ints) -> tuple[Ints, int]:
     Where sample numbers are not shared between cases, each case's are counted from 0, and the
     extra samples of a few cases are folded in.
     """
+    if sample.min() == sample.max():
+        return np.zeros(len(sample), dtype=np.int32), 1
     code, numbers = pd.factorize(sample, sort=True)
-    if len(numbers) == 1:
-        return code, 1
     pairs, pair = np.unique(case.astype(np.int64) * len(numbers) + code, return_inverse=True)
     counts = np.bincount(pairs // len(numbers))
     width = int(np.quantile(counts[counts > 0], 0.5, method="higher"))

@@ -16,6 +16,12 @@ from digline import __version__
 from digline.cli import commands
 from digline.errors import DiglineError
 
+_LEAN = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # so that NumPy reuses what Arrow frees
+    "OPENBLAS_NUM_THREADS": "1",  # our products are too small to share
+    "PYDANTIC_DISABLE_PLUGINS": "__all__",  # finding them reads every package's metadata
+}
+
 
 class Refusal(click.ClickException):
     exit_code = 2
@@ -69,11 +75,14 @@ def _fault_without_text(error: Exception) -> str:
 @click.option(
     "-C", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The client's folder."
 )
-def main(folder: Path | None) -> None:
+@click.pass_context
+def main(ctx: click.Context, folder: Path | None) -> None:
     """Has this LLM feature got worse since it was accepted?
 
     Exit codes: 0 not worse, 1 worse, 2 bad input or a refusal, 3 inconclusive.
     """
+    if ctx.obj:
+        ctx.obj(ctx.invoked_subcommand)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -86,4 +95,12 @@ def run() -> None:
     # Looking for garbage among fresh imports, and again on exit, is a fifth of a small job's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    main()
+    main(obj=_tune)
+
+
+def _tune(command: str | None) -> None:
+    """Set up a process that is ours alone, and so runs no target or check of the user's."""
+    if command in ("compare", "report"):
+        gc.disable()
+        for name, value in _LEAN.items():
+            os.environ.setdefault(name, value)

@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from digline.analysis.gate import Comparison, compare
 from digline.analysis.pooling import with_retests
-from digline.clients.store.columns import recall
 from digline.errors import DiglineError
 from digline.files import split_source
-from digline.readers.loading import read_one
 from digline.readers.options import ReadOptions
 from digline.runs.redaction import numbered_names, redact
 from digline.runs.run import Run
@@ -22,6 +20,12 @@ if TYPE_CHECKING:
     from digline.clients.client import Client
 
 _NUMBERED = re.compile(r"(check|column) [0-9]+")
+
+
+def _read(name: str, options: ReadOptions) -> Run:
+    from digline.readers.loading import read_one  # stored runs need none of the readers
+
+    return read_one(name, options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +61,7 @@ class Selection:
             return self.client.run(self.suite, name, travelling=travelling)
         assert name is not None
         if name not in self.loaded:
-            self.loaded[name] = read_one(name, self.reading)
+            self.loaded[name] = _read(name, self.reading)
         return self.loaded[name]
 
     def open_reference(self, *, travelling: bool = False) -> list[Run]:
@@ -116,8 +120,10 @@ class Selection:
     def _read_retests(self) -> Run | None:
         if self.retests is None:
             return None
+        from digline.clients.store.columns import recall
+
         known = recall(self.client.store(self.suite)) if self.client else None
-        return read_one(
+        return _read(
             self.retests, known.overlaid(self.reading) if known is not None else self.reading
         )
 

@@ -124,7 +124,7 @@ def _check_values(verdicts: pd.DataFrame, faults: _Faults) -> None:
 
 def repeated_verdicts(cell: Ints, *samples: Ints) -> tuple[Bools, Ints]:
     """Which verdicts repeat the case, check (`cell`) and samples of another, and their keys."""
-    key = cell.astype(np.int64)
+    key = cell.astype(np.int64, copy=False)
     for numbers in samples:
         codes, distinct = pd.factorize(numbers)
         key = key * len(distinct) + codes

@@ -1,7 +1,9 @@
 """The columns of a run's three tables, and integer views of them for fast arithmetic."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -48,6 +50,8 @@ PAYLOAD: Columns = {
 }
 
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+_MANY_NAMES = 1000  # whose hash table no longer fits the processor's nearest caches
+_IN_MEMORY: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 STATUSES = ("pass", "fail", "error", "scored", "unlabelled")
 PASS, FAIL, ERROR, SCORED, UNLABELLED = range(len(STATUSES))
@@ -77,14 +81,22 @@ def _typed(column: pd.Series, dtype: str) -> pd.Series:
     return column if column.dtype == wanted else column.astype(wanted)
 
 
-def _constant(value: Any, dtype: str, length: int) -> Any:
+@lru_cache(maxsize=16)
+def _constant(value: Any, dtype: str, length: int) -> pd.Series:
+    """Tables share it, and pandas copies it for one that is written to."""
+    return pd.Series(_filled(value, dtype, length), copy=False)
+
+
+def _filled(value: Any, dtype: str, length: int) -> Any:
+    # NumPy's zeros take no memory until they are written to.
+    if dtype == "str" and value is None:
+        zeros = pa.py_buffer(np.zeros(length + 1, np.int64))
+        return _text(pa.Array.from_buffers(pa.large_string(), length, [zeros] * 3, length))
     if dtype == "str":
         return _text(pa.repeat(pa.scalar(value, pa.large_string()), length))
-    return (
-        np.full(length, value, dtype)
-        if dtype.islower()
-        else pd.array([value] * length, _kind(dtype))
-    )
+    if dtype.islower():
+        return np.full(length, value, dtype) if value else np.zeros(length, dtype)
+    return pd.array([value] * length, _kind(dtype))
 
 
 def _text(values: Any) -> Any:
@@ -105,20 +117,56 @@ def no_payload() -> pd.DataFrame:
 
 
 def _arrow(names: Any) -> Any:
+    if isinstance(names, pa.ChunkedArray):
+        return names.cast(pa.large_string())
     if getattr(names, "dtype", None) == _TEXT:
         return getattr(names, "array", names).__arrow_array__()
-    return pa.array(names, type=pa.large_string(), from_pandas=True)
+    if not isinstance(names, pa.Array):
+        names = pa.array(names, type=pa.large_string(), from_pandas=True)
+    return _arrow(names if isinstance(names, pa.ChunkedArray) else pa.chunked_array([names]))
 
 
 def encode(values: Any, names: Any) -> Ints:
     """The position of each text in `names`; -1 where it is missing or not among them."""
-    found = pc.index_in(_arrow(values), value_set=_arrow(names), skip_nulls=True)
+    values, names = _arrow(values), _arrow(names)
+    if not len(names) or values.null_count == len(values):
+        return np.full(len(values), -1, dtype=np.int32)
+    if len(names) >= _MANY_NAMES and (found := _in_order(values, names)) is not None:
+        return found
+    found = pc.index_in(values, value_set=names, skip_nulls=True)
     return np.asarray(found.fill_null(-1), dtype=np.int32)
+
+
+def _in_order(values: Any, names: Any) -> Ints | None:
+    """`encode` without hashing, if the values go through the names in turn, as most ids do."""
+    if len(values) < len(names) or values.null_count or values[-1] != names[-1]:
+        return None
+    moves_on = pc.not_equal(values[1:], values[:-1])
+    if values[0] != names[0] or not values[1:].filter(moves_on).equals(names[1:]):
+        return None
+    return np.cumsum(np.r_[False, moves_on], dtype=np.int32)
 
 
 def decode(codes: Ints, names: Any) -> pd.Series:
     """The inverse of `encode`."""
     return pd.Series(_text(_arrow(names).take(pa.array(codes, mask=codes < 0))), copy=False)
+
+
+def shared(name: str, column: pd.Series) -> pd.Series:
+    """The column of text, in the memory of the last one of this name if they are equal.
+
+    Runs of one suite mostly have the same cases and checks, and Arrow's arrays never change.
+    """
+    values, last = _arrow(column), _IN_MEMORY.get(name)
+    if last is not None and last.equals(values):
+        return pd.Series(_text(last), copy=False)
+    _IN_MEMORY[name] = values
+    return column
+
+
+def release_memory() -> None:
+    """Give back what a large step has freed, which would otherwise stay with the process."""
+    pa.default_memory_pool().release_unused()
 
 
 def cluster_codes(cases: pd.DataFrame) -> Ints | None:

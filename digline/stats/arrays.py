@@ -16,7 +16,9 @@ SLACK = 1e-9
 def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, undefined (NaN) where `bottom` is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+        quotient = np.asarray(np.divide(top, bottom))
+    undefined = np.equal(bottom, 0)
+    return np.where(undefined, np.nan, quotient) if undefined.any() else quotient
 
 
 def mean_of_known(values: Floats) -> float:
@@ -44,6 +46,11 @@ def mean_by_case(table: Floats) -> Floats:
 def by_replicate(table: Floats) -> Floats:
     """Cases by replicates, transposed. NumPy is many times slower along a short last axis."""
     return np.ascontiguousarray(table.T)
+
+
+def row_sums(table: Floats | Bools) -> Floats:
+    """Each row's sum, several times faster than `sum` along a short last axis."""
+    return np.asarray(np.einsum("ij->i", table, dtype=float))
 
 
 def sums(owner: Ints, values: Floats, owners: int = 0) -> Floats:

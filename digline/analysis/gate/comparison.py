@@ -12,6 +12,7 @@ import pandas as pd
 from digline.analysis.alignment import all_cases
 from digline.analysis.commitments.check import check_commitments
 from digline.analysis.gate import headline, presenter, tables
+from digline.analysis.gate.case_table import CaseTable
 from digline.analysis.gate.changes import changes, prompt_diff
 from digline.analysis.gate.evidence.check import gather_evidence
 from digline.analysis.gate.evidence.drift import earlier_runs
@@ -55,8 +56,7 @@ class Comparison(Shown):
     """For a loss in any check, group or aggregate, adjusted for all of them."""
     checks: pd.DataFrame
     """One row per check, on the cases that both sides judged."""
-    cases: pd.DataFrame
-    """One row per case and check, real breakages first."""
+    case_table: CaseTable
     aggregates: pd.DataFrame
     """One row per metric and class, for labelled runs."""
     groups: pd.DataFrame
@@ -71,6 +71,11 @@ class Comparison(Shown):
     """False where the sides were compared as two samples of different cases."""
     retest_samples: int
     """How many more times to ask each case of `retest`."""
+
+    @property
+    def cases(self) -> pd.DataFrame:
+        """One row per case and check, real breakages first."""
+        return self.case_table.table
 
     @property
     def outcome(self) -> Outcome:
@@ -231,7 +236,7 @@ def compare(
         findings=tuple(findings),
         p_value=min([*every, *p_values], default=math.nan),
         checks=tables.check_table(checks, findings),
-        cases=tables.case_table(checks, cases),
+        case_table=CaseTable(checks, cases),
         aggregates=tables.aggregate_table(checks),
         groups=tables.group_table(checks, cases, rules.alpha),
         commitments=facts.commitments,

@@ -104,41 +104,6 @@ def aggregate_table(checks: Sequence[TestedCheck]) -> pd.DataFrame:
     return frame_of(rows, _AGGREGATES)
 
 
-def case_table(checks: Sequence[TestedCheck], cases: Cases) -> pd.DataFrame:
-    evidence = [check.evidence for check in checks]
-    change = np.concatenate([each.moved.change for each in evidence])
-    beyond_noise, blocks, retest = (
-        np.concatenate([getattr(check, name) for check in checks])
-        for name in ("beyond_noise", "blocks", "retest")
-    )
-    size = np.abs(np.concatenate([each.moved.loss for each in evidence]))
-    moved = np.flatnonzero(change != SAME)
-    keys = (-size[moved].round(9), change[moved], ~blocks[moved], ~beyond_noise[moved])
-    order = np.r_[moved[np.lexsort(keys)], np.flatnonzero((change == SAME) & cases.paired)]
-    case = np.concatenate([each.case for each in evidence])[order]
-    check = np.repeat(np.arange(len(evidence)), [len(each.case) for each in evidence])[order]
-    numbers = {
-        name: np.concatenate([each.case_columns[name] for each in evidence])[order]
-        for name in evidence[0].case_columns
-    }
-    return pd.DataFrame(
-        {
-            "case_id": decode(case, cases.table["case_id"]),
-            "check": decode(check, [each.name for each in evidence]),
-            "before": numbers.pop("before"),
-            "after": numbers.pop("after"),
-            "change": decode(change[order], CHANGES),
-            "beyond_noise": beyond_noise[order],
-            "blocks": blocks[order],
-            "retest": retest[order],
-            "group": decode(cases.group[case], cases.groups),
-            "suspended": cases.suspended[case],
-            **numbers,
-        },
-        copy=False,
-    )
-
-
 def group_table(checks: Sequence[TestedCheck], cases: Cases, alpha: float) -> pd.DataFrame:
     parts = [check.evidence.group_columns for check in checks]
     groups = [part["group"] for part in parts]

@@ -28,6 +28,7 @@ from digline.runs.tables import (
     conform,
     decode,
     encode,
+    shared,
 )
 from digline.stats.arrays import Ints
 
@@ -92,8 +93,7 @@ class Coded:
     values: Any
 
     def series(self, shown: Any = None) -> pd.Series:
-        values = self.values if shown is None else shown
-        return decode(self.codes, pd.array(values, dtype="str"))
+        return decode(self.codes, self.values if shown is None else shown)
 
 
 Table = dict[str, Any]  # column: Coded, or an array of numbers
@@ -112,7 +112,7 @@ class Rows:
 
     def frames(self, names: Mapping[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The cases and the verdicts, with `names` in place of the pseudonyms that it knows."""
-        known = pa.array(list(names), pa.string())
+        known = pa.array(list(names), pa.large_string())
         real = pa.array(list(names.values()), pa.large_string())
 
         def shown(column: Coded) -> Any:
@@ -120,24 +120,25 @@ class Rows:
 
         ids = shown(self.cases["case_id"])
 
-        def frame(table: Table, spec: Mapping[str, Column]) -> pd.DataFrame:
-            columns = {}
-            for name, column in table.items():
-                if name == "case_id":
-                    columns[name] = column.series(ids)
-                elif name == "counts":
-                    columns[name] = rename_fields(
-                        column.series(), lambda fields: [names.get(each, each) for each in fields]
-                    )
-                elif isinstance(column, Coded):
-                    columns[name] = column.series(shown(column) if spec[name].kind else None)
-                else:
-                    columns[name] = pd.Series(column, copy=False)
+        def text(name: str, column: Coded, kind: str | None) -> pd.Series:
+            if name == "counts":
+                return rename_fields(
+                    column.series(), lambda fields: [names.get(each, each) for each in fields]
+                )
+            return column.series(ids if name == "case_id" else shown(column) if kind else None)
+
+        def frame(title: str, table: Table, spec: Mapping[str, Column]) -> pd.DataFrame:
+            columns = {
+                name: shared(f"{title}.{name}", text(name, column, spec[name].kind))
+                if isinstance(column, Coded)
+                else pd.Series(column, copy=False)
+                for name, column in table.items()
+            }
             return pd.DataFrame(columns, copy=False)
 
         return (
-            conform(frame(self.cases, CASE_COLUMNS), CASES),
-            conform(frame(self.verdicts, VERDICT_COLUMNS), VERDICTS),
+            conform(frame("cases", self.cases, CASE_COLUMNS), CASES),
+            conform(frame("verdicts", self.verdicts, VERDICT_COLUMNS), VERDICTS),
         )
 
 
@@ -217,7 +218,7 @@ def read(
         verdicts["threshold"] = _declared_thresholds(verdicts["check"].codes, checks, rules)
     unjudged = np.isin(verdicts["status"].codes, (ERROR, UNLABELLED))
     reader.refuse(unjudged != np.isnan(verdicts["score"]), "score", "it contradicts the status")
-    cell = verdicts["case_id"].codes.astype(np.int64) * len(checks) + verdicts["check"].codes
+    cell = np.int64(len(checks)) * verdicts["case_id"].codes + verdicts["check"].codes
     samples = (verdicts[name] for name in ("sample", "judge_sample") if name in verdicts)
     reader.refuse(repeated_verdicts(cell, *samples)[0], "case_id", "a verdict is listed twice")
     if version == 1 and {*cases, *verdicts} - _COLUMNS_OF_VERSION_1:
@@ -243,7 +244,7 @@ class _Reader:
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types={
-                        n: pa.string() if spec[n].kind else _BY_BLOCK for n in self.names
+                        n: pa.large_string() if spec[n].kind else _BY_BLOCK for n in self.names
                     },
                     null_values=[""],
                     strings_can_be_null=True,
@@ -261,7 +262,7 @@ class _Reader:
             raise damaged(self.path, f"in row {row} of {self.title}, column {column}, {problem}")
 
     def case_ids(self, ids: Any) -> Coded:
-        codes = np.asarray(pc.index_in(self.texts.pop("case_id"), ids).fill_null(-1))
+        codes = encode(self.texts.pop("case_id"), ids)
         self.refuse(codes < 0, "case_id")
         return Coded(codes, ids)
 
@@ -269,7 +270,8 @@ class _Reader:
         known = pa.array(spelt, pa.string())
         codes = self._map(name, lambda texts: pc.index_in(texts, known).fill_null(-1), -1)
         self.refuse(codes < 0, name)
-        return Coded(codes.astype(np.int32), values)
+        del self.texts[name]
+        return Coded(codes.astype(np.min_scalar_type(-len(values))), values)
 
     def column(self, name: str, dtype: str) -> Any:
         spec = self.spec[name]
@@ -280,9 +282,10 @@ class _Reader:
         allowed = self._map(name, lambda t: pc.match_substring_regex(t, spec.pattern), spec.empty)
         self.refuse(~allowed, name)
         if spec.kind:
-            coded = self.texts[name].chunk(0)
+            coded = self.texts.pop(name).chunk(0)
             return Coded(np.asarray(coded.indices.fill_null(-1)), coded.dictionary)
         numbers = self._map(name, lambda texts: texts.cast(pa.float64()), np.nan)
+        del self.texts[name]
         self.refuse(np.abs(numbers) > _LARGEST[dtype], name)
         return numbers.astype(dtype, copy=False)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
-import pyarrow as pa
 from pydantic import ValidationError
 
 from digline.errors import DiglineError
@@ -22,6 +21,7 @@ from digline.runs.storage import disclosed, envelope, rows, unread
 from digline.runs.storage.envelope import Head, damaged
 from digline.runs.storage.fields import KNOWN_SETTINGS, LONGEST_NAME, is_plain_setting
 from digline.runs.storage.records import CheckSummary, RunRecord, in_utc
+from digline.runs.tables import release_memory
 
 _COPIED = ("client", "client_id", "suite", "id", "kind", "finished", "tool")
 _SYSTEM = ("commit", "dirty", "code", "model")
@@ -130,7 +130,7 @@ def read(path: Path, key: Key | None = None) -> Stored:
     """Read a travelling file, and refuse it if it holds anything that it may not."""
     with path.open("rb") as file:
         stored = parse(file, path, key)
-    pa.default_memory_pool().release_unused()  # the parser's, which would stay with the process
+    release_memory()
     return stored
 
 

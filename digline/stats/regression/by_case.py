@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from digline.stats.arrays import Floats, Ints, divide, sum_rows
+from digline.stats.arrays import Floats, Ints, divide, row_sums, sum_rows
 from digline.stats.regression.design import Design
 from digline.stats.regression.hypotheses import (
     COLLAPSE,
@@ -42,7 +42,7 @@ def permute_cases(tests: Hypotheses[Series]) -> RegressionResult:
 
     def shift(series: Series, losses: Floats, rows: Ints | slice, effect: float) -> Floats:
         units = by_unit(losses[rows], series.case[rows])
-        drift = series.drift(units.sum(axis=0, keepdims=True), design)[0]
+        drift = series.drift(row_sums(units.T)[None], design)[0]
         if tests.cluster is None and _one_way(series.residuals[rows], design):
             effect = 1.0
         return permutation_tail(units @ permutations, max(effect, _together(units, design)) * drift)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from digline.stats.arrays import SLACK, Floats, Ints, by_replicate, divide
+from digline.stats.arrays import SLACK, Floats, Ints, by_replicate, divide, row_sums
 from digline.stats.regression.design import Design
 from digline.stats.tuning import NEGLIGIBLE_T, PRIOR_DF, STRIKING_T, WEIGHT_PRIOR_SHARE
 from digline.stats.variance import VarianceComponents, drift_inflation
@@ -43,10 +43,10 @@ class Series:
         columns = by_replicate(table)
         highest, lowest = np.fmax.reduce(columns), np.fmin.reduce(columns)
         varies = highest - lowest > SLACK * np.maximum(np.abs(highest), np.abs(lowest))
-        values = table[varies]
+        values = table.compress(varies, axis=0)
         present = ~np.isnan(values)
         values[~present] = 0
-        means = divide(values.sum(axis=1), present.sum(axis=1))
+        means = divide(row_sums(values), row_sums(present))
         values -= means[:, None]
         values *= present
         unit = float(np.abs(values).max(initial=0)) or 1.0  # no statistic depends on the scale
@@ -69,7 +69,7 @@ class Series:
     @cached_property
     def _counts(self) -> Floats:
         if self.present is None:
-            return np.full(len(self.case), float(self.residuals.shape[1]))
+            return np.broadcast_to(float(self.residuals.shape[1]), len(self.case))
         return np.asarray(self.present.sum(axis=1))
 
     @cached_property

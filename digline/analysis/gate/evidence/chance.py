@@ -104,7 +104,7 @@ def find_chance(pair: Pair, moved: Transitions, *, by_score: bool) -> Chance:
             before, now, repeated & (collapsed | retested & pair.has_verdict), varying_verdicts
         ),
         collapsed=collapsed & (design.n_permutations >= MIN_PERMUTATIONS),
-        retests=asked_again,
+        retests=asked_again if retested.any() else np.broadcast_to(0, len(retested)),
         never_passes=never_passes,
         reproduced=reproduced,
         best_p_values=np.array(
@@ -130,13 +130,12 @@ def _outputs(side: Replicates) -> Ints:
 
 
 def _p_values(before: Replicates, now: Replicates, tested: Bools, unstable: int) -> Floats:
+    if not tested.any():
+        return np.broadcast_to(1.0, len(tested))
+    asked = _outputs(Replicates(now.rows[tested[now.rows.case]], now.cases))
+    counts = np.c_[before.share * before.repeats, before.repeats, now.share * asked, asked]
+    patterns, pattern = np.unique(counts[tested].round().astype(int), axis=0, return_inverse=True)
+    found = [case_p_value((a, n), (b, m), unstable) for a, n, b, m in patterns.tolist()]
     p_values = np.ones(len(tested))
-    if tested.any():
-        asked = _outputs(Replicates(now.rows[tested[now.rows.case]], now.cases))
-        counts = np.c_[before.share * before.repeats, before.repeats, now.share * asked, asked]
-        patterns, pattern = np.unique(
-            counts[tested].round().astype(int), axis=0, return_inverse=True
-        )
-        found = [case_p_value((a, n), (b, m), unstable) for a, n, b, m in patterns.tolist()]
-        p_values[tested] = np.array(found)[pattern]
+    p_values[tested] = np.array(found)[pattern]
     return p_values

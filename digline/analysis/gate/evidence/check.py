@@ -93,10 +93,10 @@ def gather_evidence(
         case_columns={
             "before": before.mean,
             "after": after.mean,
-            "passed_before": before.passed.astype(np.int32),
-            "judged_before": before.judged.astype(np.int32),
-            "passed_after": after.passed.astype(np.int32),
-            "judged_after": after.judged.astype(np.int32),
+            "passed_before": _narrow(before.passed),
+            "judged_before": _narrow(before.judged),
+            "passed_after": _narrow(after.passed),
+            "judged_after": _narrow(after.judged),
         },
         group_columns=_by_group(pair, cases, moved.broke),
         moved=moved,
@@ -111,6 +111,10 @@ def gather_evidence(
         error_p_value=error_rise(_strata(pair, *errors), _strata(pair, before.asked, after.asked)),
         error_samples=int(errors[1][~pair.set_aside].sum()),
     )
+
+
+def _narrow(counts: Floats) -> Ints:
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def _stands_out(pair: Pair, measures: Sequence[Measure]) -> Bools:

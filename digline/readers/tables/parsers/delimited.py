@@ -20,6 +20,7 @@ from digline.readers.text import shown
 
 _SEPARATORS = ",;\t|"
 _QUOTE = ord('"')
+_IN_CACHE = MB // 4
 Row = tuple[int, list[str]]
 
 csv.field_size_limit(LARGEST_FILE - 1)
@@ -131,10 +132,11 @@ def _read_regular(raw: bytes, separator: str, above: int, width: int) -> pd.Data
 
 def _quotes_are_regular(raw: memoryview, separator: str) -> bool:
     """Whether every quotation mark opens a cell, closes one, or is doubled inside one."""
-    data = np.frombuffer(raw, np.uint8)
-    pieces = range(0, len(data), MB)
-    quotes = np.concatenate([at + np.flatnonzero(data[at : at + MB] == _QUOTE) for at in pieces])
-    before = data.take(quotes[::2] - 1, mode="clip")
-    after = data.take(quotes[1::2] + 1, mode="clip")
-    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
-    return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
+    data, edges, inside = np.frombuffer(raw, np.uint8), f'{separator}"\r\n'.encode(), 0
+    for start in range(0, len(data), _IN_CACHE):
+        quotes = start + np.flatnonzero(data[start : start + _IN_CACHE] == _QUOTE)
+        beside = np.concatenate([quotes[inside::2] - 1, quotes[1 - inside :: 2] + 1])
+        if data.take(beside, mode="clip").tobytes().translate(None, edges):
+            return False
+        inside = (inside + len(quotes)) % 2
+    return not inside

@@ -12,6 +12,7 @@ from digline.readers.tools.trials import Runs, read_each
 from digline.runs.header import Header
 
 _SIGN = re.compile(rb'[,;]"?Status"?[,;]"?Score\b|[\n,;]"?\[(PASS|FAIL|ERROR)\] ')
+_WORDS_OF_SIGN = (b"Status", b"[PASS", b"[FAIL", b"[ERROR")
 _HEADING = re.compile(r"(?s)\[(.+?)\] (.*)")
 _ALL_IN_ONE = re.compile(r"(?s)\[(PASS|FAIL|ERROR)\](?: \((-?[\d.]+)((?:, [^\n]*?: \S+?)*)\))?(.*)")
 _NAMED_SCORE = re.compile(r", (.*?): (-?[\d.]+)")
@@ -22,7 +23,9 @@ _FAILURE_REASONS = {"PASS": 0, "FAIL": 1, "ERROR": 2}
 
 def read(content: bytes, source: str) -> Runs:
     """The runs in a text; none if it is not such a CSV."""
-    if not _SIGN.search(content[:MB]):
+    start = content[:MB]
+    # Plain searches first: the pattern is slow to refuse a large file.
+    if not any(word in start for word in _WORDS_OF_SIGN) or not _SIGN.search(start):
         return {}
     cells = read_delimited(content, source, lambda name: name in ("Status", "Score")).cells
     names: list[str] = list(cells.columns)

@@ -1,0 +1,72 @@
+"""The table of a comparison that has a row for each case and check."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from digline.analysis.alignment import Cases
+from digline.analysis.gate.evidence.transitions import CHANGES, SAME
+from digline.analysis.gate.tested import TestedCheck
+from digline.runs.tables import decode, release_memory
+
+_COUNTS = ("passed_before", "judged_before", "passed_after", "judged_after")
+
+
+class CaseTable:
+    """It is as large as a run, so it is built on first use, when the evidence has been let go."""
+
+    def __init__(self, checks: Sequence[TestedCheck], cases: Cases) -> None:
+        self._ids, self._suspended = cases.table["case_id"], cases.suspended
+        self._group, self._groups, self._paired = cases.group, cases.groups, cases.paired
+        self._checks = [check.evidence.name for check in checks]
+        columns = [
+            {
+                "case": check.evidence.case,
+                "change": check.evidence.moved.change,
+                "loss": check.evidence.moved.loss,
+                **{name: getattr(check, name) for name in ("beyond_noise", "blocks", "retest")},
+                **check.evidence.case_columns,
+            }
+            for check in checks
+        ]
+        self._parts = {name: [each[name] for each in columns] for name in columns[0]}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        release_memory()
+        order = self._order()
+
+        def column(name: str) -> Any:
+            return np.concatenate(self._parts[name])[order]
+
+        case, sizes = column("case"), list(map(len, self._parts["case"]))
+        check = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[order]
+        table = pd.DataFrame(
+            {
+                "case_id": decode(case, self._ids),
+                "check": decode(check, self._checks),
+                **{name: column(name) for name in ("before", "after")},
+                "change": decode(column("change"), CHANGES),
+                **{name: column(name) for name in ("beyond_noise", "blocks", "retest")},
+                "group": decode(self._group[case], self._groups),
+                "suspended": self._suspended[case],
+                **{name: column(name).astype(np.int32) for name in _COUNTS},
+            },
+            copy=False,
+        )
+        del self._parts
+        return table
+
+    def _order(self) -> Any:
+        """Real breakages first, and the cases that did not move last."""
+        change = np.concatenate(self._parts["change"])
+        moved = np.flatnonzero(change != SAME)
+        loss, blocks, beyond_noise = (
+            np.concatenate(self._parts[name])[moved] for name in ("loss", "blocks", "beyond_noise")
+        )
+        keys = (-np.abs(loss).round(9), change[moved], ~blocks, ~beyond_noise)
+        same = np.flatnonzero((change == SAME) & self._paired)
+        return np.concatenate([moved[np.lexsort(keys)], same], dtype=np.int32)
