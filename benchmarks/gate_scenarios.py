@@ -291,7 +291,7 @@ def other_questions():
         ("two pooled and six stored runs", stored),
     ):
         yield Scenario(f"no drift, graded 0.01 lower, {name}", partial(trial, drift=0, loss=0.01))
-    for samples in (3, 5):
+    for samples in (1, 3, 5):
         name = f"unchanged latency, replicates vary together by 20%, {samples} v {samples}"
         yield Scenario(name, partial(slow_together, samples=samples), at_most=RARELY_WORSE)
     for checks, samples in ((1, 1), (10, 1), (1, 3), (1, 5), (10, 5)):

@@ -49,6 +49,8 @@ MIN_CHANCE_CASES = 3
 """The cases that must vary before a fall can be put down to chance. Rows: unchanged, 1 v 1."""
 LARGE_FALL = 0.1
 """Of the scale. A fall of the whole by more is never cleared."""
+LOAD_RISE = 0.5
+"""Beyond its tolerance, the rise in latency that load may explain. Rows: latency, 1 v 1."""
 PLUNGE_FACTOR = 3.0
 """Times the largest move that chance is seen to make. Rows: one case falling by 0.6."""
 DEEP_FALL, CLEAR_GAIN = 6.0, 2.5

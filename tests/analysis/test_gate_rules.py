@@ -256,6 +256,19 @@ def test_cost_gates_only_when_declared():
         assert dl.compare(declared, run_of(np.ones(10))).outcome == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("samples", "factor", "outcome"),
+    [(1, 1.05, "not_worse"), (1, 1.3, "inconclusive"), (1, 2, "worse"), (5, 1.3, "worse")],
+)
+def test_one_slow_run_may_be_the_providers_load(samples, factor, outcome):
+    rng = np.random.default_rng(0)
+    before, after = (
+        run_of(np.ones((50, samples)), latency=level * rng.lognormal(0, 0.1, (50, samples)))
+        for level in (1, factor)
+    )
+    assert dl.compare(before.under(Rules(latency=Budget(tolerance=0.1))), after).outcome == outcome
+
+
 def test_a_breached_commitment_is_worse():
     promised = run_of(np.ones(10)).under(
         Rules(commitments=(Commitment(metric="pass_rate", floor=0.95),))

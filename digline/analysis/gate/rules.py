@@ -35,7 +35,7 @@ def loss_beyond_noise(facts: Facts) -> Findings:
         if any(outcome == "worse" and each.of_class is None for each, outcome in check.outcomes()):
             yield reasons.of_fields(check)
     for spent, p_value in facts.spending:
-        if p_value <= facts.rules.alpha and spent.past_tolerance:
+        if spent.outcome(p_value, facts.rules.alpha) == "worse":
             yield reasons.of_spending("loss.spending", spent)
 
 
@@ -71,7 +71,7 @@ def unexplained_fall(facts: Facts) -> Findings:
             key = "unexplained.large" if facts.cases.paired else "unexplained.few"
             yield reasons.of_measure(key, check, check.large_fall)
     for spent, p_value in facts.spending:
-        if spent.unexplained and p_value > facts.rules.alpha:
+        if spent.outcome(p_value, facts.rules.alpha) == "inconclusive":
             yield reasons.of_spending("unexplained.spending", spent)
         if spent.tail_rose:
             yield reasons.of_slow_tail(spent)

@@ -15,7 +15,7 @@ from digline.analysis.replicates import Replicates, call_values
 from digline.runs.rules import Budget, CheckRule, Rules
 from digline.runs.run import Run
 from digline.stats.arrays import SLACK, Ints, mean_of_known
-from digline.stats.tuning import DEEP_FALL, LARGE_FALL, MIN_CHANCE_CASES, PLUNGE_FACTOR
+from digline.stats.tuning import DEEP_FALL, LARGE_FALL, LOAD_RISE, MIN_CHANCE_CASES, PLUNGE_FACTOR
 
 TAIL = 0.95
 """The percentile that is always shown beside the mean."""
@@ -79,14 +79,19 @@ class Spending:
     def past_tolerance(self) -> bool:
         return self.rise is not None and self.rise.excess > SLACK * abs(self.before)
 
-    @property
-    def unexplained(self) -> bool:
-        """It rose past the tolerance, and the data do not show that chance does that."""
-        if self.rise is None or not self.past_tolerance:
-            return False
-        explained = self.rise.noise if self.rise.noise >= 0 else self.rise.sd
-        large = self.rise.excess > LARGE_FALL * self.before and not self.rise.excess < explained
-        return not self.varies or large or self.rise.depth > DEEP_FALL
+    def outcome(self, p_value: float, alpha: float) -> str:
+        """Of its tolerance alone."""
+        rise = self.rise
+        if rise is None or not self.past_tolerance:
+            return "not_worse"
+        if p_value <= alpha:
+            # A provider's load slows whole runs, and one sample a side cannot show by how much.
+            unmeasured = self.metric is LATENCY and rise.design.paired and rise.design.total == 2
+            may_be_load = unmeasured and rise.excess < LOAD_RISE * self.before
+            return "inconclusive" if may_be_load else "worse"
+        explained = rise.noise if rise.noise >= 0 else rise.sd
+        large = rise.excess > LARGE_FALL * self.before and not rise.excess < explained
+        return "inconclusive" if not self.varies or large or rise.depth > DEEP_FALL else "not_worse"
 
 
 def compare_spending(
