@@ -140,6 +140,31 @@ def test_with_no_contrast_it_says_why(score, words):
     assert words in repr(explain({"input": "a"}, {"score": score}))
 
 
+@pytest.mark.parametrize(
+    ("kept", "output", "words"),
+    [
+        (0, "", "Outputs that are now empty: 120 of 120 cases that broke."),
+        (0, "Quota exceeded", "'quota exceeded': 120 of 120 cases that broke."),
+        (2, "Quota exceeded", "'quota exceeded': 118 of 118 cases that broke."),
+    ],
+)
+def test_where_nearly_all_break_it_says_what_changed_in_them(kept, output, words, tmp_path):
+    before = pd.DataFrame({"case_id": N, "score": 1, "output": "Your order ships today"})
+    c = dl.compare(dl.load(before), dl.load(before.assign(score=kept > N, output=output)))
+    found = dl.explain(c)
+    assert words in found.table["description"].item()
+    assert "a cause that they all share" in repr(found) and found.plot()
+    dl.report(c, tmp_path / "full.html", full=True)
+    assert "changed in the same way" in (tmp_path / "full.html").read_text(encoding="utf-8")
+
+
+def test_where_all_break_wording_that_varies_is_no_finding():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        old, new = ([" ".join(rng.choice(["yes", "sure", "fine"], 2)) for _ in N] for _ in "ab")
+        assert explain({"output": old}, {"output": new, "score": 0}).table.empty
+
+
 def test_users_text_stays_text():
     found = explain({"<i>": either("<b>$5_$ {x}", "b")}, {"score": ~MARKED})
     assert "&lt;b&gt;$5_$ {x}" in found._repr_html_()

@@ -16,6 +16,7 @@ from digline.stats.slices import MIN_CLUSTERS
 
 NOISE_QUANTILE = 0.9
 """A score counts as fallen when it fell by more than this share of the cases rose."""
+GENERAL_SHARE = 0.8
 _ORDER = ("broke", "failed", "misclassified", "fell", "unjudged")
 
 
@@ -35,6 +36,11 @@ class Loss:
     @property
     def searchable(self) -> bool:
         return bool(MIN_CLUSTERS <= self.lost.sum() < self.at_risk.sum())
+
+    @property
+    def general(self) -> bool:
+        """So few cases were kept that they can hardly set the lost ones apart."""
+        return bool(self.lost.sum() >= max(GENERAL_SHARE * self.at_risk.sum(), MIN_CLUSTERS))
 
 
 def list_losses(comparison: Comparison, cases: pd.DataFrame, check: str | None) -> list[Loss]:

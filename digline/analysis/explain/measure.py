@@ -12,7 +12,7 @@ from digline.analysis.alignment import all_cases
 from digline.analysis.explain.answers import slice_by_change
 from digline.analysis.explain.losses import list_losses
 from digline.analysis.explain.result import Example, Explanation, Pattern
-from digline.analysis.explain.search import ALIKE, Condition, Hit, search
+from digline.analysis.explain.search import ALIKE, Condition, Hit, search, search_general
 from digline.analysis.explain.slices import (
     Slices,
     slice_by_column,
@@ -82,20 +82,23 @@ def explain(comparison: Comparison, *, check: str | None = None) -> Explanation:
     cluster = np.arange(len(ids)) if cases.cluster is None else cases.cluster
     losses = list_losses(comparison, cases.table, check)
     searchable = [each for each in losses if each.searchable]
+    searched = sorted(searchable, key=lambda each: each.check is not None)[:MOST_LOSSES]
+    general = next((each for each in losses if each.general), None)
     patterns = []
-    if searched := sorted(searchable, key=lambda each: each.check is not None)[:MOST_LOSSES]:
+    if searched or general:
         texts = Texts(comparison, ids)
-        patterns = [
-            _make_pattern(hit, source, ids, texts)
-            for source, share in SHARES.items()
-            if comparison.paired or source == "input"
-            for offered in [list(_offer_slices(source, cases.table, texts))]
-            for hit in search(offered, searched, cluster, ALPHA * share)
-        ]
+        for source in SHARES if comparison.paired else ["input"]:
+            offered, level = list(_offer_slices(source, cases.table, texts)), ALPHA * SHARES[source]
+            hits = list(search(offered, searched, cluster, level))
+            if general and not hits and source != "input":
+                changes = [each for each in offered if each.field == source]
+                hits = list(search_general(changes, general, cluster, level))
+            patterns += [_make_pattern(hit, source, ids, texts) for hit in hits]
     return Explanation(
         patterns=tuple(sorted(patterns, key=lambda each: each.p_value)),
         lost=int(np.any([each.lost for each in losses], axis=0).sum()),
-        searched=bool(searched),
+        searched=bool(searched or patterns),
+        general=general is not None,
         unsearched=len({each.check for each in searchable} - {each.check for each in searched}),
         paired=comparison.paired,
         several_checks=len(comparison.checks) > 1,
@@ -148,6 +151,7 @@ def _make_pattern(hit: Hit, source: str, ids: pd.Series, texts: Texts) -> Patter
         lost=int(lost.sum()),
         others=int(outside.sum()),
         others_lost=int((outside & loss.lost).sum()),
+        general=hit.general,
         p_value=hit.p_value / SHARES[source],
         examples=tuple(examples or (Example(each, "") for each in ids[lost][:MOST_EXAMPLES])),
     )

@@ -46,6 +46,8 @@ class Pattern:
     lost: int
     others: int
     others_lost: int
+    general: bool
+    """Nearly all cases were lost, and this is true of most of them."""
     p_value: float
     """Adjusted for the whole search."""
     examples: tuple[Example, ...]
@@ -77,7 +79,9 @@ class Explanation(Shown):
     lost: int
     """The cases that broke, or whose score clearly fell."""
     searched: bool
-    """False where too few cases were lost, or all were."""
+    """False where too few cases were lost, or all were and they share no change."""
+    general: bool
+    """Nearly every case that could be lost was."""
     unsearched: int
     """How many checks with smaller losses were not searched one by one."""
     paired: bool
@@ -103,12 +107,13 @@ class Explanation(Shown):
             place = "in_any" if pattern.check is None else "in_check"
             loss = say(f"explain.loss.{place}", locale, what=loss, check=pattern.check)
         return say(
-            "explain.finding",
+            "explain.general_finding" if pattern.general else "explain.finding",
             locale,
             subject=pattern.subject(locale),
             loss=loss,
             inside=numbers.share_of(pattern.lost, pattern.cases, locale),
             outside=numbers.share_of(pattern.others_lost, pattern.others, locale),
+            share=numbers.share_of(pattern.lost, pattern.lost + pattern.others_lost, locale),
         )
 
     def headline(self, locale: str = "en") -> str:
@@ -119,6 +124,8 @@ class Explanation(Shown):
     def notes(self, locale: str = "en") -> list[str]:
         """What to keep in mind when reading the findings."""
         notes = [say("explain.within_noise", locale)] * bool(self.patterns and self.within_noise)
+        if self.general and self.paired:
+            notes.append(say("explain.general", locale))
         if not self.paired:
             notes.append(say("explain.unpaired", locale))
         if self.unsearched:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import bdtrc
 
 from digline.analysis.explain.losses import Loss
 from digline.analysis.explain.slices import Slices
@@ -39,17 +40,49 @@ class Hit:
     p_value: float
     alike: dict[Condition, Bools]
     """The slice and then others of nearly the same cases, each with its members."""
+    general: bool = False
+    """It is true of most lost cases, and was not held against the others."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    """Slices of all kinds, as the columns of one matrix."""
+
+    offered: Sequence[Slices]
+    members: Sparse
+    owner: Ints
+    """For each column, its place in `offered`."""
+
+    @classmethod
+    def of(cls, offered: Sequence[Slices]) -> "_Stack | None":
+        if not (offered := [each for each in map(_common, offered) if len(each.values)]):
+            return None
+        owner = np.repeat(np.arange(len(offered)), [len(each.values) for each in offered])
+        return cls(offered, sparse.hstack([each.members for each in offered], format="csr"), owner)
+
+    def describe(self, column: int) -> Condition:
+        slices = self.offered[self.owner[column]]
+        value = slices.values[int(column - np.searchsorted(self.owner, self.owner[column]))]
+        return Condition(slices.kind, slices.field, value)
+
+    def find_alike(self, column: int, scores: Floats) -> dict[Condition, Bools]:
+        """The slice, and the best of each other kind that holds nearly the same cases."""
+        members = self.members
+        inside = members[:, [column]].toarray()[:, 0]
+        shared = members.T @ inside
+        close = np.flatnonzero(shared >= ALIKE * (members.sum(axis=0) + inside.sum() - shared))
+        ranked = np.r_[column, close[np.argsort(-scores[close], kind="stable")]]
+        columns = map(int, ranked[~pd.Index(self.owner[ranked]).duplicated()])
+        return {self.describe(each): members[:, [each]].toarray()[:, 0] > 0 for each in columns}
 
 
 def search(
     offered: Sequence[Slices], losses: Sequence[Loss], cluster: Ints, level: float
 ) -> Iterator[Hit]:
     """The best slice, then the best among the cases outside it, while p is at most `level`."""
-    offered = [each for each in map(_common, offered) if len(each.values)]
-    if not offered or not losses:
+    if not losses or not (stack := _Stack.of(offered)):
         return
-    members = sparse.hstack([each.members for each in offered], format="csr")
-    owner = np.repeat(np.arange(len(offered)), [len(each.values) for each in offered])
+    offered, members, owner = stack.offered, stack.members, stack.owner
     kinds = pd.factorize(pd.Series([(each.kind, each.handicap) for each in offered]))[0]
     family, handicap = kinds[owner], np.array([each.handicap for each in offered])[owner]
     rng = np.random.default_rng(0)
@@ -64,12 +97,6 @@ def search(
         return
     count = int(np.clip(WORK / sum(test.members.nnz for test in tests), *PERMUTATIONS))
     null = np.max([test.null_maxima(count, rng) for test in tests], axis=0)
-
-    def describe(column: int) -> Condition:
-        slices = offered[owner[column]]
-        value = slices.values[int(column - np.searchsorted(owner, owner[column]))]
-        return Condition(slices.kind, slices.field, value)
-
     critical = np.sort(null)[-int(level * (1 + count))] + SLACK
     vague = np.array([each.vague for each in offered])[owner]
     left, scores = np.ones(len(cluster), dtype=bool), alone
@@ -82,14 +109,36 @@ def search(
             return
         which, column = divmod(int(np.where(close, alone, -np.inf).argmax()), len(owner))
         p_value = float(1 + (null >= scores[which, column] - SLACK).sum()) / (1 + count)
-        columns = _find_alike(members, column, alone[which], owner)
-        alike = {describe(each): members[:, [each]].toarray()[:, 0] > 0 for each in columns}
+        alike = stack.find_alike(column, alone[which])
         yield Hit(loss=losses[which], p_value=p_value, alike=alike)
         left &= ~next(iter(alike.values()))
-        if not isinstance(describe(column).value, str):  # another cut would say the same again
+        if not isinstance(stack.describe(column).value, str):  # another cut would say the same
             alone[:, owner == owner[column]] = -np.inf
         rest = [test.scores(left[at]) for test, at in zip(tests, samples, strict=True)]
         scores = np.minimum(alone, rest)
+
+
+def search_general(
+    changes: Sequence[Slices], loss: Loss, cluster: Ints, level: float
+) -> Iterator[Hit]:
+    """The change that most lost cases share, by a sign test with Bonferroni's correction.
+
+    Had the texts not changed, a term would be new in a case no more often than it is gone.
+    """
+    if not (stack := _Stack.of(changes)):
+        return
+    # One case stands for each cluster, so that the trials are independent.
+    lost = np.flatnonzero(loss.lost)
+    trials = lost[np.unique(cluster[lost], return_index=True)[1]]
+    count = stack.members[trials].sum(axis=0).astype(int)
+    p_values = len(count) * bdtrc(count - 1, len(trials), 0.5)
+    if not (significant := p_values <= level).any():
+        return
+    vague, handicap = np.array([(each.vague, each.handicap) for each in stack.offered]).T
+    scores = count - handicap[stack.owner] - len(trials) * vague[stack.owner]
+    column = int(np.where(significant, scores, -np.inf).argmax())
+    p_value = max(float(p_values[column]), 1 / (1 + PERMUTATIONS[1]))
+    yield Hit(loss=loss, p_value=p_value, alike=stack.find_alike(column, scores), general=True)
 
 
 def _common(slices: Slices) -> Slices:
@@ -106,12 +155,3 @@ def _sample(loss: Loss, cluster: Ints, rng: np.random.Generator) -> Ints:
     share = np.array([MOST_KEPT, MOST_LOST]) / np.maximum(sizes, 1)
     drawn = rng.random(len(has_loss)) < share[has_loss.astype(int)]
     return np.flatnonzero(loss.at_risk & (drawn[cluster] | (sizes.sum() <= MOST_KEPT + MOST_LOST)))
-
-
-def _find_alike(members: Sparse, column: int, scores: Floats, owner: Ints) -> list[int]:
-    """The slice, and the best of each other kind that holds nearly the same cases."""
-    inside = members[:, [column]].toarray()[:, 0]
-    shared = members.T @ inside
-    close = np.flatnonzero(shared >= ALIKE * (members.sum(axis=0) + inside.sum() - shared))
-    ranked = np.r_[column, close[np.argsort(-scores[close], kind="stable")]]
-    return [int(each) for each in ranked[~pd.Index(owner[ranked]).duplicated()]]
