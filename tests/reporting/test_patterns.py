@@ -50,3 +50,13 @@ def test_no_word_of_a_finding_reaches_a_redacted_report(page, tmp_path):
 def test_it_says_when_nothing_stands_out():
     markup = Report.of(dl.compare(*sides(N < 20)), full=True).patterns().markup
     assert "Nothing stands out" in markup
+
+
+@pytest.mark.parametrize(("locale", "words"), [("en", "wrong answer"), ("it", "sbagliata")])
+def test_predictions_that_went_wrong_have_their_words(locale, words):
+    before = pd.DataFrame({"case_id": N, "label": "no", "predicted": "no", "score": 0.2})
+    before = before.assign(threshold=0.5, group=np.where(N % 4 == 0, "x", "y"))
+    after = before.copy()
+    after.loc[N % 4 == 0, ["predicted", "score"]] = "yes", 0.9
+    report = Report.of(dl.compare(dl.load(before), dl.load(after)), full=True, locale=locale)
+    assert words in report.patterns().markup
