@@ -11,6 +11,7 @@ from PIL import Image
 import digline as dl
 from digline.reporting.stamp import sealed
 from digline.reporting.verification import report_matches
+from digline.reporting.withheld import describe_withheld
 from tests.reporting.pages import SECRET, digline, results, text_of
 
 
@@ -143,3 +144,18 @@ def test_a_report_that_does_not_match_is_told_apart(page, client, files, tmp_pat
     assert digline("verify", "-C", client.path, "--report", path).exit_code == 2
     path.write_text(made, encoding="utf-8")
     assert "another client" in report_matches(path, dl.Client.init(tmp_path / "other"))[0]
+
+
+def test_it_says_which_names_the_report_hides(tmp_path):
+    name, path = f"Mentions {SECRET}", tmp_path / "run.csv"
+    path.write_text(f"case_id,check,group,score\n1,{name},north,1\n2,{name},south,0\n")
+    said = describe_withheld(dl.compare(dl.load(path), dl.load(path)))
+    assert "1 check, 2 groups. To show them, import" in said and SECRET not in said
+
+    client = dl.Client.init(tmp_path / "acme", "Acme")
+    client.add(dl.load(path), "s")
+    client.promote(by="Demo approver")
+    client.add(dl.load(path), "s")
+    assert "1 check, 2 groups. To show them, declare" in describe_withheld(client.compare())
+    client.suite_path("s").write_text(f'groups = ["north", "south"]\n[checks."{name}"]\n')
+    assert describe_withheld(client.compare()) is None
