@@ -156,3 +156,27 @@ def test_the_page_agrees_with_the_tables(seed, tmp_path):
     assert not is_stored or PSEUDONYM.fullmatch(c.cases["case_id"].iloc[0])
     is_whole = (c.cases["judged_after"] > 0).sum() == len(checks) * c.cases["case_id"].nunique()
     assert is_whole or find("report.unjudged.none", locale)[:20] not in said
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_page_agrees_with_the_trend(seed, tmp_path):
+    rng, locale, decay = np.random.default_rng(seed), ("en", "it")[seed % 2], 0.06 * (seed // 2)
+    client = dl.Client.init(tmp_path, "Acme")
+    client.suite_path("s").parent.mkdir()
+    client.suite_path("s").write_text("new_cases = true\n", encoding="utf-8")
+    for month in range(rng.integers(4, 7)):
+        passed = rng.random(200) < 0.9 - decay * month
+        table = pd.DataFrame({"case_id": np.arange(200) + 200 * month, "score": passed})
+        client.add(dl.load(table), "s", date=f"2026-{month + 1:02}-15")
+        if not month:
+            client.promote(by="Demo approver")
+    report, trend = Report.of(client.compare(), locale=locale), client.trend()
+    section, cover = (ElementTree.fromstring(x.markup) for x in (report.trend(), report.cover()))
+
+    assert trend.outcome == ("worse" if decay else "not_worse")
+    assert trend.headline(locale) in text(section)
+    figures = [at.text for at in section.iter("text") if "fact" in at.get("class", "")]
+    assert trend.table["value"].tolist() == [value(each, locale) for each in figures]
+    alarms = ["bad" in dot.get("class") for dot in section.iter("circle")]
+    assert alarms == trend.table["alarm"].tolist()
+    assert not (alarms[-1] and any(at.get("class") == "verdict good" for at in cover.iter()))
