@@ -149,7 +149,7 @@ def test_a_report_that_does_not_match_is_told_apart(page, client, files, tmp_pat
 def test_it_says_which_names_the_report_hides(tmp_path):
     name, path = f"Mentions {SECRET}", tmp_path / "run.csv"
     path.write_text(f"case_id,check,group,score\n1,{name},north,1\n2,{name},south,0\n")
-    said = describe_withheld(dl.compare(dl.load(path), dl.load(path)))
+    said = " ".join(digline("report", path, path, "-o", tmp_path / "r.html").output.split())
     assert "1 check, 2 groups. To show them, import" in said and SECRET not in said
 
     client = dl.Client.init(tmp_path / "acme", "Acme")

@@ -56,6 +56,7 @@ def command(
         _statement(selection, period, output, full, locale, notebook)
         return
     from digline.reporting.export import check_destination, report, skip_slow_import
+    from digline.reporting.withheld import describe_withheld
 
     skip_slow_import()
     check_destination(output, full=full)
@@ -67,6 +68,8 @@ def command(
     click.echo(f"Wrote the {'full, confidential' if full else 'redacted'} report to {output}.")
     if not full:
         warn_of_positive(selection)
+        if withheld := describe_withheld(comparison):
+            click.echo(withheld)
     run, approval = comparison.candidate.header.id, comparison.reference[0].header.approval
     if subject and approval:
         click.echo(
