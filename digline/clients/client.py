@@ -150,13 +150,14 @@ class Client(Shown):
         Parameters
         ----------
         source
-            A file or a DataFrame with `case_id` and `label`, or a dict of labels by case.
+            A file or a DataFrame with `case_id` and `label`, or a dict of labels by case. A label
+            is a class, a list or an object, as the predictions are. Relevant ids go in `relevant`.
         by
             The person who answers for them.
         runs
             The runs that they are for. The default is every run that has the case.
         columns
-            Other names of the two columns, as in `{"case_id": "Ticket"}`.
+            Other names of the columns, as in `{"case_id": "Ticket"}`.
         note, sign, time
             As for `promote`.
 

@@ -169,4 +169,4 @@ def _candidate(
     draft = writing.draft(store, run, store.folder.need_key("compare a run that is not stored"), 0)
     store.disclosed |= store.policy.allowed(draft.names)
     made = store.run(draft.stored, travelling=travelling, known=draft.names)
-    return made if travelling else replace(made, read_payload=run.read_payload), draft.names
+    return made if travelling else replace(made, read_payload=draft.run.read_payload), draft.names

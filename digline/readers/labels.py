@@ -1,7 +1,9 @@
-"""A table of labels: one row for each case."""
+"""A table of labels: classes, lists and objects, or relevant ids."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,23 +13,101 @@ from digline.readers.names import class_names, content_id, respelt
 from digline.readers.tables.cells import plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
+from digline.readers.tables.matched.retrieval import read_grades
+from digline.readers.tables.matched.structures import TRUTHS
 from digline.readers.tables.vocabulary import FIELDS, ROLES
+from digline.runs.items.matching import parse_structure
 
 LabelSource = StrPath | pd.DataFrame | Mapping[str, object]
 
-_NOT_A_CLASS = (
-    "the label is a list or an object, and only a class can be recorded later. Import the results "
-    "again, with their labels."
-)
+_CORRECTED = ("corrected_label", "correct_label", "new_label")
 _USUAL = {
     "case_id": ["case_id", *ROLES["case_id"].split()],
     "input": ["input", *FIELDS["input"].split()],
-    "label": ["corrected_label", "correct_label", "new_label", "label", *ROLES["label"].split()],
+    "label": [*_CORRECTED, "label", *ROLES["label"].split(), *TRUTHS],
+    "field": ["field", *ROLES["field"].split()],
+    "relevant": ["relevant", *ROLES["relevant"].split()],
 }
+_NOT_A_CLASS = (
+    "the label is a list or an object, and these runs were not imported from a table with lists "
+    "or objects in `predicted`. Give a class or, for `digline run`, correct the case file."
+)
+_NOT_ITEMS = (
+    "the stored predictions are lists or objects, and this label is not valid JSON for one. "
+    'Write it as {"total": 12.5} or ["a", "b"], or give a row for each `field`.'
+)
+_NOT_IDS = "give a list of the relevant ids, or an object with a numeric grade for each id."
 
 
-def read_labels(source: LabelSource, columns: Mapping[str, str]) -> pd.Series:
-    """The label of each case that has one, by its id. `columns` names `case_id` and `label`."""
+@dataclass(frozen=True)
+class Labels:
+    """The rows as text. The runs that they are for decide how they are read.
+
+    Each method gives one value for each case that has any, by its id.
+    """
+
+    source: str
+    rows: pd.DataFrame
+    """`case_id`, and those of `label`, `field` and `relevant` that the table has."""
+
+    @property
+    def ids(self) -> pd.Index:
+        ids: pd.Index = pd.Index(self.rows["case_id"].dropna().unique())
+        return ids
+
+    def has(self, column: str) -> bool:
+        return column in self.rows and bool(self.rows[column].notna().any())
+
+    def classes(self) -> pd.Series:
+        cells = self.rows["label"]
+        self._refuse(cells.str.match(r"[\[{]"), _NOT_A_CLASS)
+        return self._by_case(class_names(cells))
+
+    def items(self) -> pd.Series:
+        """Lists and objects. With a column `field`, each has the fields that the rows name."""
+        if self.has("field"):
+            return self._by_field()
+        cells = self.rows["label"].dropna()
+        self._refuse(~cells.map(parse_structure).map(type).isin([list, dict]), _NOT_ITEMS)
+        return self._by_case(cells).map(parse_structure)
+
+    def relevant(self) -> pd.Series:
+        """The grade of each relevant id."""
+        cells = self.rows["relevant" if self.has("relevant") else "label"].dropna()
+        self._refuse(cells.map(_grades_in).isna(), _NOT_IDS)
+        grades = self._by_case(cells).map(_grades_in)
+        return grades[grades.map(bool).astype(bool)]
+
+    def _by_case(self, cells: pd.Series) -> pd.Series:
+        rows = self.rows[["case_id"]].assign(label=cells).dropna().drop_duplicates()
+        problem = "an earlier row gives this case another label. Keep one row for each case."
+        self._refuse(rows["case_id"].duplicated(), problem)
+        return rows.set_index("case_id")["label"]
+
+    def _by_field(self) -> pd.Series:
+        rows = self.rows
+        problem = "field is empty. Say which field the label of this row belongs to."
+        self._refuse(rows["field"].isna() & rows["label"].notna(), problem)
+        objects: dict[str, dict[str, list[Any]]] = {}
+        named = rows.dropna(subset="field")
+        for case, field, cell in zip(named["case_id"], named["field"], named["label"], strict=True):
+            value = parse_structure(cell)
+            values = value if isinstance(value, list) else [] if value is None else [value]
+            objects.setdefault(case, {}).setdefault(field, []).extend(values)
+        return pd.Series(objects, dtype=object)
+
+    def _refuse(self, wrong: pd.Series, problem: str) -> None:
+        if wrong.any():
+            raise DiglineError(f"{self.source}, row {wrong.idxmax()}: {problem}")
+
+
+def _grades_in(cell: str) -> dict[str, float] | None:
+    value = parse_structure(cell)
+    return None if isinstance(value, str) and value.startswith(("{", "[")) else read_grades(value)
+
+
+def read_labels(source: LabelSource, columns: Mapping[str, str]) -> Labels:
+    """The rows of the cases that have a label. `columns` gives the table's names for ours."""
     for ours in columns.keys() - _USUAL.keys():
         raise DiglineError(f"For labels, `columns` takes {', '.join(_USUAL)}; got {ours!r}.")
     if isinstance(source, Mapping):
@@ -38,24 +118,25 @@ def read_labels(source: LabelSource, columns: Mapping[str, str]) -> pd.Series:
     wanted = _USUAL | {ours: [theirs] for ours, theirs in columns.items()}
     table = read_table(source, [each for names in wanted.values() for each in names])
     found = {
-        ours: next((table[each] for each in names if each in table), None)
+        ours: table[present[0]]
         for ours, names in wanted.items()
+        if (present := [each for each in names if each in table])
     }
-    ids, inputs, labels = found.values()
-    if ids is None and inputs is not None and "case_id" not in columns:
-        ids = respelt(inputs, content_id)
-    if ids is None or labels is None:
-        lacking = "case_id" if ids is None else "label"
-        raise DiglineError(f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}.")
-    rows = pd.DataFrame({"case_id": plain_ids(ids), "label": class_names(labels)})
-    rows = rows.dropna(subset="label").drop_duplicates()
-    if rows.empty:
+    inputs = found.pop("input", None)
+    if "case_id" not in found and inputs is not None and "case_id" not in columns:
+        found["case_id"] = respelt(inputs, content_id)
+    needed = ["case_id", *(each for each in columns if each != "input")]
+    for lacking in (*needed, "relevant" if "relevant" in found else "label"):
+        if lacking not in found:
+            raise DiglineError(
+                f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}."
+            )
+    rows = pd.DataFrame(found).assign(case_id=plain_ids(found["case_id"]))
+    filled = rows.filter(["label", "relevant"]).notna().any(axis=1)
+    if not filled.any():
         raise DiglineError(f"{name} has no labels in it. Fill in the column `label`.")
-    for wrong, problem in (
-        (rows["case_id"].isna(), "case_id is empty. Fill it in or remove the row."),
-        (rows["label"].str.match(r"[\[{]"), _NOT_A_CLASS),
-        (rows["case_id"].duplicated(), "an earlier row gives this case another label. Keep one."),
-    ):
-        if wrong.any():
-            raise DiglineError(f"{name}, row {wrong.idxmax()}: {problem}")
-    return rows.set_index("case_id")["label"]
+    if (nameless := filled & rows["case_id"].isna()).any():
+        raise DiglineError(
+            f"{name}, row {nameless.idxmax()}: case_id is empty. Fill it in or remove the row."
+        )
+    return Labels(name, rows[rows["case_id"].isin(rows["case_id"][filled])])

@@ -168,7 +168,7 @@ def test_a_correction_is_signed_where_approvals_are(agreed, tmp_path):
     ("rows", "problem"),
     [
         ({"case_id": ["ticket-1"] * 2, "label": ["Rossi", "fraud"]}, "row 2.*another label"),
-        ({"case_id": ["ticket-1"], "label": [{"name": "Rossi"}]}, "only a class"),
+        ({"case_id": ["ticket-1"], "label": [{"name": "Rossi"}]}, "Give a class"),
         ({"case_id": ["Rossi"], "label": ["fraud"]}, "None of the 1 cases"),
         ({"case_id": ["ticket-1"], "queue": ["fraud"]}, "no column `label`"),
         ({"case_id": ["ticket-1"], "label": [None]}, "no labels"),

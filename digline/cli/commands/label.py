@@ -23,8 +23,9 @@ from digline.cli.selection import suite_option
 def command(*, file: Path, column: tuple[str, ...], folder: Path, **terms: Any) -> None:
     """Add labels that came late, or correct earlier ones.
 
-    FILE is a table with the columns case_id and label. No stored run is rewritten: the labels
-    become a record of who and when, under which the runs are scored again.
+    FILE is a table with the columns case_id and label, which holds classes, lists or objects.
+    Relevant ids go in a column relevant. No stored run is rewritten: the labels become
+    a record of who and when, under which the runs are scored again.
     """
     from digline.clients.client import Client
 

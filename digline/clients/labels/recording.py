@@ -1,7 +1,7 @@
 """Recording labels that came late, or that correct earlier ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -9,19 +9,26 @@ import pandas as pd
 
 from digline.clients.folder import Folder
 from digline.clients.labels.applying import labels_for
+from digline.clients.labels.matching import find_obstacle, score_labels
 from digline.clients.store import writing
 from digline.clients.store.journal import LABELS
+from digline.clients.store.rematching import ITEMS, RANKINGS, Sides, matched_checks, options_behind
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
+from digline.readers.labels import Labels
 from digline.readers.tables.cells import TRUTH_WORDS
-from digline.runs.labels import relabel
+from digline.runs.labels import Change, identify_labels, relabel, rescore
 from digline.runs.pseudonyms import Namer
+from digline.runs.rules import Rules
 from digline.runs.run import Run
-from digline.runs.storage import labels, travelling
+from digline.runs.storage import labels, rows, travelling
 from digline.runs.storage.records import in_utc
 from digline.runs.storage.travelling import Stored
+from digline.runs.tables import encode, no_payload
+
+_Holders = dict[str, tuple[Stored, Run]]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -39,6 +46,8 @@ class Labelled(Shown):
     """Labels that no run had as a label or a prediction, which a slip of the keys would give."""
     runs: Mapping[str, int]
     """For each run that was scored again, how many of its cases still have no label."""
+    skipped: Mapping[str, str]
+    """For each run whose lists or objects could not be matched again, why."""
 
     def _view(self) -> View:
         counts = f"Added: {self.added:,}. Corrected: {self.corrected:,}."
@@ -49,23 +58,88 @@ class Labelled(Shown):
         }
         return View(
             title=f"Recorded labels {self.id}." if self.id else "Nothing new to record.",
-            tone="unsure" if self.unknown or self.new_classes else "neutral",
+            tone="unsure" if self.unknown or self.new_classes or self.skipped else "neutral",
             lines=[
                 f"{counts} As they were: {self.unchanged:,}.",
                 *(
                     f"Run {run} is scored again." + f" Labels still to come: {left:,}." * (left > 0)
                     for run, left in self.runs.items()
                 ),
+                *(_describe_skipped(*each) for each in self.skipped.items()),
                 *(remark for remark, applies in remarks.items() if applies),
             ],
         )
+
+
+def _describe_skipped(run: str, why: str) -> str:
+    return f"Run {run} cannot be scored again: {why}, and record the labels again."
+
+
+@dataclass
+class _Draft:
+    """What one table of labels does to the runs, with every name as its pseudonym."""
+
+    store: SuiteStore
+    namer: Namer
+    holders: _Holders
+    ids: pd.Series
+    """The pseudonym of each case, by the id that the table gives it."""
+    change: Change = field(default_factory=Change)
+    rescored: dict[str, Run] = field(default_factory=dict)
+    classes: dict[str, str] = field(default_factory=dict)
+    new_classes: int = 0
+    verdicts: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
+    texts: list[pd.DataFrame] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def add_classes(self, given: pd.Series) -> None:
+        runs = [run for _, run in self.holders.values()]
+        classes, self.new_classes = _classes(given, runs, self.namer)
+        classes = classes.set_axis(pd.Index(self.ids[given.index]))
+        for id, (stored, run) in self.holders.items():
+            self._note(id, *relabel(run, labels_for(stored, classes, {})))
+        changed = classes.index.isin(self.change.added | self.change.corrected)
+        self.classes = classes[changed].to_dict()  # type: ignore[assignment]
+
+    def add_lists(self, sides: Sides, given: pd.Series, *, by_field: bool = False) -> None:
+        store, key = self.store, self.namer.key
+        for id, (stored, bare) in self.holders.items():
+            place = encode(bare.cases["case_id"], self.ids[given.index])
+            if not (matched_checks(bare, sides) and (place >= 0).any()):
+                continue
+            run = store.run(stored, travelling=False)
+            if obstacle := find_obstacle(store, run, sides, key):
+                self.skipped[id] = obstacle
+                continue
+            own = given.iloc[place[place >= 0]].set_axis(pd.Index(run.cases["case_id"][place >= 0]))
+            options = options_behind(run, sides, store.file.fields, key)
+            assert options is not None
+            found = score_labels(run, sides, own, options, by_field=by_field)
+            if len(found.verdicts):
+                self.verdicts.setdefault(id, []).append(found.verdicts)
+                self.texts.append(found.texts)
+
+    def write_verdicts(self) -> dict[str, bytes]:
+        """By run. Reading them back proves that they hold nothing but what may travel."""
+        tables = {}
+        for id, parts in self.verdicts.items():
+            stored, run = self.holders[id]
+            tables[id] = labels.write_verdicts(pd.concat(parts), self.namer)
+            back = rows.read(tables[id], run.checks, Rules(), stored.head.path)
+            self._note(id, *rescore(self.rescored.get(id, run), back.frames({})[1]))
+        return tables
+
+    def _note(self, id: str, run: Run, change: Change) -> None:
+        if change:
+            self.rescored[id] = run
+            self.change |= change
 
 
 @progress("Recording the labels")
 def record_labels(
     folder: Folder,
     suite: str,
-    given: pd.Series,
+    given: Labels,
     *,
     by: str,
     runs: Sequence[str | int],
@@ -78,36 +152,33 @@ def record_labels(
     with folder.lock():
         store = SuiteStore(folder, suite)
         store.disclosed = {}  # everything is matched by its pseudonym
-        ids = pd.Index(namer.many("case", given.index.tolist()), dtype="str")
+        ids = pd.Index(namer.many("case", given.ids.tolist()), dtype="str")
         namer.names.clear()  # the runs' own private files have them
         holders = _holders(store, runs or [each.id for each in store.records], ids)
         scope = tuple(holders) if runs else _scope(store, holders, ids)
         holders = {id: holders[id] for id in scope or holders}
-        rows, new_classes = _classes(given, [run for _, run in holders.values()], namer)
-        rows = rows.set_axis(ids)
-        known, added, corrected, rescored = set[str](), set[str](), set[str](), {}
-        for id, (stored, run) in holders.items():
-            case, old, new = run.cases["case_id"], run.cases["label"], labels_for(stored, rows, {})
-            changed = new.notna() & (new != old)
-            known.update(case[new.notna()].tolist())
-            added.update(case[changed & old.isna()].tolist())
-            corrected.update(case[changed & old.notna()].tolist())
-            if changed.any():
-                rescored[id] = relabel(run, new.fillna(old))
+        draft = _Draft(store, namer, holders, pd.Series(ids, given.ids))
+        _apply(given, draft)
+        verdicts, change = draft.write_verdicts(), draft.change
+        if draft.skipped.keys() == holders.keys():
+            raise DiglineError(_describe_skipped(*draft.skipped.popitem()))
+        known = int(ids.isin(pd.concat(run.cases["case_id"] for _, run in holders.values())).sum())
         result = Labelled(
-            id=LABELS.next_id(folder, suite) if rescored else None,
-            added=len(added - corrected),
-            corrected=len(corrected),
-            unchanged=len(known - added - corrected),
-            unknown=len(ids) - len(known),
-            new_classes=new_classes,
-            runs={id: len(run.unlabelled) for id, run in rescored.items()},
+            id=LABELS.next_id(folder, suite) if change else None,
+            added=len(change.added),
+            corrected=len(change.corrected),
+            unchanged=known - len(change.added) - len(change.corrected),
+            unknown=len(ids) - known,
+            new_classes=draft.new_classes,
+            runs={id: len(run.unlabelled) for id, run in draft.rescored.items()},
+            skipped=draft.skipped,
         )
-        if corrected:
+        if change.corrected:
             writing.need_signature(folder, sign, "a correction")
         if result.id:
             content = labels.serialise(
-                rows[rows.index.isin(added | corrected)].to_dict(),  # type: ignore[arg-type]
+                draft.classes,
+                verdicts,
                 namer.key,
                 client=folder.config.name,
                 client_id=folder.config.id,
@@ -121,13 +192,34 @@ def record_labels(
                 runs=scope,
                 added=result.added,
                 corrected=result.corrected,
-                rescored={id: travelling.summarise(run) for id, run in rescored.items()},
+                rescored={id: travelling.summarise(run) for id, run in draft.rescored.items()},
             )
-            writing.store_record(store, LABELS, result.id, content, namer, by=by, sign=sign)
+            texts = pd.concat([no_payload(), *draft.texts]).drop_duplicates()
+            writing.store_record(
+                store, LABELS, result.id, content, namer, by=by, sign=sign, payload=texts
+            )
     return result
 
 
-_Holders = dict[str, tuple[Stored, Run]]
+def _apply(given: Labels, draft: _Draft) -> None:
+    """The column `label` holds whatever the runs predict: items, classes, or else a ranking."""
+    runs = [run for _, run in draft.holders.values()]
+    items, ranks = (any(matched_checks(run, each) for run in runs) for each in (ITEMS, RANKINGS))
+    predicts = items or any(run.verdicts["predicted"].notna().any() for run in runs)
+    of_ranking = ranks and (given.has("relevant") or not predicts)
+    if of_ranking:
+        draft.add_lists(RANKINGS, given.relevant())
+    if not given.has("label"):
+        if not ranks:
+            raise DiglineError(
+                f"{given.source} gives relevant ids, and these runs were not imported from a table "
+                "with the columns `retrieved` and `relevant`. Import them so; `relevant` may be "
+                "empty."
+            )
+    elif items:
+        draft.add_lists(ITEMS, given.items(), by_field=given.has("field"))
+    elif predicts or not of_ranking:
+        draft.add_classes(given.classes())
 
 
 def _holders(store: SuiteStore, wanted: Iterable[str | int], ids: pd.Index) -> _Holders:
@@ -152,7 +244,7 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
     """
     if not store.on_new_cases:
         return ()
-    cases = pd.concat([run.cases for _, run in holders.values()])
+    cases = pd.concat(run.cases.assign(label=identify_labels(run)) for _, run in holders.values())
     if cases["case_id"][cases["case_id"].isin(ids)].is_unique:
         return tuple(holders)
     waiting = tuple(id for id, (_, run) in holders.items() if run.unlabelled.isin(ids).any())

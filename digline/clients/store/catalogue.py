@@ -56,8 +56,9 @@ def real_names(folder: Folder, suite: str, wanted: Collection[str]) -> dict[str,
     """What private/ knows of these pseudonyms. Files are read newest first, as needed."""
     found: dict[str, str] = {}
     missing = list(wanted) if not folder.keyless else []
-    files = folder.private_folder(suite).glob("[0-9]*.jsonl") if missing else ()
-    for path in sorted(files, reverse=True):
+    place = folder.private_folder(suite)
+    kinds = ("[0-9]*.jsonl", "labels-*.jsonl") if missing else ()
+    for path in (each for kind in kinds for each in sorted(place.glob(kind), reverse=True)):
         names = private.read(path, folder.key).names
         found |= {each: names[each] for each in missing if each in names}
         if not (missing := [each for each in missing if each not in names]):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from digline.analysis.pooling import pool_runs
 from digline.errors import DiglineError
+from digline.runs.labels import identify_labels
 from digline.runs.run import Run
 from digline.runs.tables import encode
 from digline.runs.unread import FAULT, no_unread
@@ -21,12 +22,16 @@ def judges_differ(runs: Sequence[Run]) -> bool:
     return any(len({each.check(check).judge for each in rules} - {None}) > 1 for check in checks)
 
 
+def _labelled_cases(run: Run) -> pd.DataFrame:
+    return run.cases[["case_id", "expectation"]].assign(label=identify_labels(run))
+
+
 def find_repeated(runs: Sequence[Run], batches: Sequence[object]) -> list[pd.Series]:
     """For each run, the ids of the cases that an earlier run of another batch had too.
 
     Samples may each number their cases from 1, so only agreeing labels show that a case recurs.
     """
-    cases = pd.concat([run.cases[["case_id", "label"]] for run in runs], ignore_index=True)
+    cases = pd.concat(map(_labelled_cases, runs), ignore_index=True)
     case, label = (pd.factorize(cases[name])[0] for name in ("case_id", "label"))
     recurs = (np.bincount(case)[case] > 1) & (label >= 0)
     case[recurs] = pd.factorize(case[recurs])[0]
@@ -57,7 +62,7 @@ def pool_measurements(runs: Sequence[Run], *, new_cases: bool) -> Run:
         )
     if judges_differ(runs):
         raise DiglineError("These runs have different judges, so they cannot be pooled.")
-    cases = pd.concat([run.cases[["case_id", "label", "expectation"]] for run in runs])
+    cases = pd.concat(map(_labelled_cases, runs))
     again = cases[cases["case_id"].duplicated(keep=False)]
     agree = (again.groupby("case_id").nunique() <= 1).all(axis=None)
     shown_same = agree and again["label"].notna().all() and again["label"].nunique() > 1

@@ -1,6 +1,7 @@
-"""Matching a loaded run's items and rankings again, under the rules in suite.toml."""
+"""Matching a run's items and rankings again, under other rules or other labels."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -8,40 +9,102 @@ from digline.readers.loading import read_one
 from digline.readers.options import ReadOptions
 from digline.runs.items.counts import CHECK
 from digline.runs.items.matching import Matcher
+from digline.runs.labels import overlay_texts
+from digline.runs.pseudonyms import Key
+from digline.runs.rules import FieldRule
 from digline.runs.run import Run
 
 _RANKING = r"(recall|precision)_at_(k|\d+)|(hit_rate|reciprocal_rank|ndcg)(_at_\d+)?"
 _CALL = ["case_id", "sample"]
 
 
+@dataclass(frozen=True)
+class Sides:
+    """The two things that are matched: their columns in a table, and their fields in a payload."""
+
+    columns: tuple[str, str]
+    answer: str
+    label: str
+
+
+ITEMS = Sides(("predicted", "label"), "output", "expected")
+RANKINGS = Sides(("retrieved", "relevant"), "retrieved", "relevant_ids")
+
+
+def matched_checks(run: Run, sides: Sides) -> list[str]:
+    """The checks that were computed from a table's lists, whether it had their labels or not."""
+    if run.header.tool != "table":
+        return []
+    if sides is ITEMS:
+        return [CHECK] if run.header.rules.check(CHECK).judge and CHECK in run.checks else []
+    # Scores that the table itself gave have no digest of the relevant ids, and await none.
+    ours = run.verdicts["criteria"].notna() | (run.verdicts["status"] == "unlabelled")
+    checks = run.verdicts["check"][ours].drop_duplicates()
+    return checks[checks.str.fullmatch(_RANKING)].tolist()
+
+
 def rematch(run: Run, options: ReadOptions) -> Run:
     """The run as an import with these `fields` and `k` gives it. What they leave unsaid stays."""
-    if run.header.tool != "table" or run.header.digest is not None or run.redacted:
+    if run.header.digest is not None or run.redacted:
         return run
-    verdicts = run.verdicts
     digests = run.header.rules.check(CHECK).judge, Matcher({}).digest
-    if Matcher(options.fields).digest not in digests and verdicts["counts"].notna().any():
-        run = _read_again(run, [CHECK], {"predicted": "output", "label": "expected"}, options)
-    if options.k:
-        # Scores that the table itself gave have no digest of the relevant ids.
-        checks = verdicts["check"][verdicts["criteria"].notna()].drop_duplicates()
-        ranking = checks[checks.str.fullmatch(_RANKING)].tolist()
-        if ranking and {name.rpartition("_")[2] for name in ranking} != set(map(str, options.k)):
-            fields = {"retrieved": "retrieved", "relevant": "relevant_ids"}
-            run = _read_again(run, ranking, fields, options)
+    if Matcher(options.fields).digest not in digests and matched_checks(run, ITEMS):
+        run = _read_again(run, ITEMS, options)
+    if (
+        options.k
+        and (checks := matched_checks(run, RANKINGS))
+        and {*_ranks(checks)} != {*options.k}
+    ):
+        run = _read_again(run, RANKINGS, options)
     return run
 
 
-def _read_again(run: Run, checks: list[str], fields: dict[str, str], options: ReadOptions) -> Run:
-    """The run with these checks computed afresh from the payload's `fields`, given by role."""
+def options_behind(
+    run: Run, sides: Sides, fields: Mapping[str, FieldRule], key: Key
+) -> ReadOptions | None:
+    """Those that the run was matched under; None unless its rules were `fields` or the default."""
+    if sides is RANKINGS:
+        return ReadOptions(k=_ranks(matched_checks(run, RANKINGS)))
+    judge = run.header.rules.check(CHECK).judge
+    for rules in (fields, {}):
+        if judge in (digest := Matcher(rules).digest, key.pseudonym("judge", digest)):
+            return ReadOptions(fields=rules)
+    return None
+
+
+def texts_of(run: Run, field: str) -> pd.Series:
+    """The first text of each case in one field of the payload."""
+    rows = run.payload[run.payload["field"] == field].drop_duplicates("case_id")
+    return rows.set_index("case_id")["text"]
+
+
+def with_labels(run: Run, sides: Sides, labels: pd.Series, options: ReadOptions) -> Run:
+    """The run as an import gives it, had it these `labels`: JSON text, by case."""
+    rows = pd.DataFrame({"case_id": labels.index, "field": sides.label, "text": labels.array})
+    payload = overlay_texts(run.payload, rows)
+    return _read_again(replace(run, read_payload=lambda: payload), sides, options)
+
+
+def _ranks(checks: list[str]) -> tuple[int, ...]:
+    ends = (name.rpartition("_")[2] for name in checks)
+    return tuple(dict.fromkeys(int(each) for each in ends if each.isdecimal()))
+
+
+def _read_again(run: Run, sides: Sides, options: ReadOptions) -> Run:
+    """The run with its matched checks computed afresh from the payload."""
+    checks = matched_checks(run, sides)
     old = run.verdicts["check"].isin(checks)
     calls = run.verdicts[old].drop_duplicates(_CALL).reset_index(drop=True)
     table = calls[_CALL].assign(status=calls["status"].where(calls["status"] == "error", "ok"))
-    for role, field in fields.items():
+    for role, field in zip(sides.columns, (sides.answer, sides.label), strict=True):
         texts = run.payload[run.payload["field"] == field]
-        keys = _CALL if texts["sample"].notna().any() else ["case_id"]
-        table[role] = table[keys].merge(texts.drop_duplicates(keys), how="left", on=keys)["text"]
-    new = read_one(table, replace(options, columns={role: (role,) for role in fields}))
+        of_case = texts["sample"].isna()
+        own, shared = (
+            table[keys].merge(rows.drop_duplicates(keys), how="left", on=keys)["text"]
+            for rows, keys in ((texts[~of_case], _CALL), (texts[of_case], ["case_id"]))
+        )
+        table[role] = own.fillna(shared)
+    new = read_one(table, replace(options, columns={role: (role,) for role in sides.columns}))
     kept = run.verdicts[~old]
     fresh = new.verdicts[~new.verdicts["check"].isin(kept["check"])]
     of_call = ["cost", "latency", "confirmation"]

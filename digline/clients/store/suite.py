@@ -17,10 +17,12 @@ from digline.clients.labels.applying import LabelSet, apply_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, latest, receipts
 from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
+from digline.clients.store.rematching import ITEMS, RANKINGS
 from digline.clients.store.repeats import find_repeats
 from digline.errors import DiglineError
 from digline.readers.names import column_key
 from digline.runs.header import Approval
+from digline.runs.labels import overlay_texts
 from digline.runs.pseudonyms import is_pseudonym
 from digline.runs.renaming import rename_concession
 from digline.runs.rules import DESCRIPTIVE, Rules
@@ -284,19 +286,22 @@ class SuiteStore:
         path = self.folder.private_path(self.suite, stored.record.id)
         real = {**known, **self._own_names(path, stored.head.digest)}
         names = self.disclosed | real
-        for each in self.labels if real else ():
-            if each.covers(stored.record.id):
-                written = LABELS.private_path(self.folder, self.suite, each.head.digest)
-                names |= self._own_names(written, each.head.digest)
+        labelled = [each for each in self.labels if each.covers(stored.record.id)]
+        for each in labelled if real else ():
+            names |= self._own_names(self._labels_path(each), each.head.digest)
         # Where private/ lacks this run, as in CI, other runs know its names. Without this, one
         # side would show real names and the other pseudonyms, and every case would seem new.
-        missing = [each for each in stored.pseudonyms() if each not in names]
+        used = [
+            *stored.pseudonyms(),
+            *(n for x in labelled for n in x.pseudonyms(stored.record.id)),
+        ]
+        missing = [each for each in used if each not in names]
         if missing:
             missing += [each for each in stored.record.prompts.values() if each not in names]
             names |= catalogue.real_names(self.folder, self.suite, missing)
         redacted = not real and len(names) == len(self.disclosed)
         key = None if redacted else self.folder.key
-        payload = partial(private.read_payload, path, self.folder.key)
+        payload = partial(self._read_payload, path, stored.record.id)
         return replace(
             named(names),
             redacted=redacted,
@@ -304,6 +309,20 @@ class SuiteStore:
             read_payload=payload if path.is_file() else no_payload,
             read_travelling=lambda: named(self.disclosed),
         )
+
+    def _labels_path(self, labels: LabelSet) -> Path:
+        return LABELS.private_path(self.folder, self.suite, labels.head.digest)
+
+    def _read_payload(self, path: Path, run_id: str) -> pd.DataFrame:
+        """A run's texts, with the lists and objects that were recorded as its labels since."""
+        payload = private.read_payload(path, self.folder.key)
+        for each in self.labels:
+            if run_id in each.head.record.matched and self._labels_path(each).is_file():
+                texts = private.read_payload(self._labels_path(each), self.folder.key)
+                is_label = texts["field"].isin([ITEMS.label, RANKINGS.label])
+                own = texts[is_label & texts["case_id"].isin(payload["case_id"])]
+                payload = overlay_texts(payload, own)
+        return payload
 
     def _own_names(self, path: Path, digest: str) -> Names:
         if self.folder.keyless or not path.is_file():

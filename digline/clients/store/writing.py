@@ -14,6 +14,7 @@ import pandas as pd
 from digline.clients import creation, git
 from digline.clients.approvals import chain, signatures
 from digline.clients.folder import SIGNERS_FILE, Folder, run_number
+from digline.clients.labels.matching import carry_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.groups import with_saved_groups
@@ -40,6 +41,8 @@ class Draft:
     content: bytes
     stored: Stored
     names: dict[str, str]
+    run: Run
+    """As it was scored, with the payload to keep."""
 
 
 def check_owner(folder: Folder, run: Run) -> None:
@@ -59,6 +62,7 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, *, several: bool =
     if run.redacted and not was_stored:
         raise DiglineError("A redacted run has lost its case ids. Use the run that it was made of.")
     run = rematch(run, ReadOptions(fields=store.file.fields, k=store.file.k))
+    run = carry_labels(store, run, key)
     run = with_saved_groups(store, run, key)
     header = replace(
         run.header if was_stored else _with_commit(folder, run.header, key),
@@ -85,7 +89,7 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, *, several: bool =
     )
     # Reading it back proves that it holds nothing but what may travel.
     path = folder.run_path(store.suite, str(header.id))
-    return Draft(content, travelling.parse(io.BytesIO(content), path, key), namer.names)
+    return Draft(content, travelling.parse(io.BytesIO(content), path, key), namer.names, run)
 
 
 def _with_commit(folder: Folder, header: Header, key: Key) -> Header:
@@ -125,15 +129,15 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
         taken = [*catalogue.run_files(folder, suite), *receipts.paths(folder, suite)]
         last = max(map(run_number, taken), default=0)
         kept = [
-            _write(store, run, draft(store, run, key, number, several=len(runs) > len(months)), key)
+            _write(store, draft(store, run, key, number, several=len(runs) > len(months)), key)
             for number, run in enumerate(runs, last + 1)
         ]
     return [store.run(stored, travelling=False) for stored in kept]
 
 
-def _write(store: SuiteStore, run: Run, new: Draft, key: Key) -> Stored:
+def _write(store: SuiteStore, new: Draft, key: Key) -> Stored:
     """Until the travelling file is there, the run does not exist, so its receipt follows it."""
-    head = new.stored.head
+    head, run = new.stored.head, new.run
     path = store.folder.private_path(store.suite, head.record.id)
     about = private.Private(
         belongs_to=head.digest,

@@ -1,6 +1,7 @@
 """The columns of a table with their roles, and the ways in which they are looked up."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -24,6 +25,12 @@ class Layout:
 
     def __contains__(self, role: str) -> bool:
         return self.get(role) is not None
+
+    def add_empty(self, name: str) -> None:
+        """Add a column that the table lacks."""
+        cells = self.table.cells.assign(**{name: pd.Series(dtype="str")})
+        self.table = replace(self.table, cells=cells)
+        self.columns.append(Column(name, cells[name]))
 
     def get(self, role: str, check: str | None = None) -> Column | None:
         """The column with a role: the table's own, or that of one check."""

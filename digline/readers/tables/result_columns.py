@@ -47,7 +47,7 @@ def find_results(layout: Layout) -> None:
         _settle_long_table(layout)
     if not has_results(layout):
         _find_classes_by_words(layout)
-    elif _only_calls_are_judged(layout):
+    elif only_calls_are_judged(layout):
         _find_named_classes(layout)
     elif _only_scores_beside_classes(layout):
         _find_answers(layout)
@@ -200,7 +200,7 @@ def _drop_free_text(layout: Layout, *, judged: bool) -> None:
         predicted.role = "output" if "output" not in layout else "text"
 
 
-def _only_calls_are_judged(layout: Layout) -> bool:
+def only_calls_are_judged(layout: Layout) -> bool:
     """Whether the only result so far is a status of nothing but `ok` and `error`."""
     status = layout.get("status")
     return bool(status and not status.named and not layout.all("score") and _tells_of_calls(status))

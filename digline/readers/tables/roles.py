@@ -14,10 +14,10 @@ from digline.readers.tables.column import Column
 from digline.readers.tables.faults import find_lists_of_faults, reports_fault
 from digline.readers.tables.ids import find_cases, find_id_parts
 from digline.readers.tables.layout import Layout
-from digline.readers.tables.matched.structures import find_items, find_structures
+from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
 from digline.readers.tables.nested import flatten
 from digline.readers.tables.pairs import WORDS_OF_A_CLASS, is_measurement, subject, truths_of
-from digline.readers.tables.result_columns import find_results, has_results
+from digline.readers.tables.result_columns import find_results, has_results, only_calls_are_judged
 from digline.readers.tables.systems import find_systems_and_checks, keep_systems_apart
 from digline.readers.tables.table import Known, Table
 
@@ -54,6 +54,8 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
     find_results(layout)
     if not has_results(layout):
         find_items(layout, layout.claim("output"))
+    if not has_results(layout) or only_calls_are_judged(layout):
+        await_labels(layout)
     if not has_results(layout):
         find_lists_of_faults(layout)
     for field in names.FIELDS:

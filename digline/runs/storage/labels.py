@@ -1,21 +1,27 @@
-"""The travelling file of one act of labelling: its record, then a line for each case."""
+"""The travelling file of one act of labelling: its record, its classes, and the new verdicts."""
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import AwareDatetime, Field
 
-from digline.runs.pseudonyms import Key, pattern
-from digline.runs.rules import FileModel
+from digline.runs.pseudonyms import Key, Namer, pattern
+from digline.runs.rules import FileModel, Rules
 from digline.runs.storage import envelope
 from digline.runs.storage.envelope import Head, damaged
 from digline.runs.storage.fields import CheckName, ClientId, Count, Digest, Name, Note, RunId
 from digline.runs.storage.records import CheckSummary
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from digline.runs.storage.rows import Rows
+
 COLUMNS = {"case_id": pattern("case"), "label": pattern("class")}
 _TITLE = b"\ncase_id\tlabel\n"
-_ROWS = "(?:{}\t{}\n)++".format(*(each[1:-1] for each in COLUMNS.values())).encode()
+_ROWS = "(?:{}\t{}\n)*+".format(*(each[1:-1] for each in COLUMNS.values())).encode()
+_START_OF_A_RUN = re.compile(rb"(?=\ncase_id\n)")
 
 
 class LabelRecord(FileModel):
@@ -36,21 +42,46 @@ class LabelRecord(FileModel):
     corrected: Count = 0
     rescored: dict[RunId, dict[CheckName, CheckSummary]] = Field(default={})
     """The results of each run that it changed, so that a history needs no rows."""
+    matched: tuple[RunId, ...] = ()
+    """The runs whose lists and objects were matched again, in the order of their tables."""
     rows_digest: Digest
 
 
-def serialise(labels: Mapping[str, str], key: Key, **record: Any) -> bytes:
-    """The file for these labels, by case. Both are pseudonyms."""
+def write_verdicts(verdicts: "pd.DataFrame", namer: Namer) -> bytes:
+    """One run's new verdicts, in the two tables of a run's own file."""
+    from digline.runs.storage import rows
+    from digline.runs.tables import CASES, VERDICTS, conform
+
+    cases = conform(verdicts[["case_id"]].drop_duplicates(), CASES)
+    status = verdicts["status"].where(verdicts["status"] == "error", "scored")
+    return rows.write(cases, conform(verdicts.assign(status=status), VERDICTS), Rules(), namer)
+
+
+def serialise(
+    labels: Mapping[str, str], verdicts: Mapping[str, bytes], key: Key, **record: Any
+) -> bytes:
+    """The file for these classes by case, both as pseudonyms, and these verdicts by run."""
     rows = _TITLE + "".join(f"{case}\t{label}\n" for case, label in sorted(labels.items())).encode()
-    head = LabelRecord(**record, rows_digest=envelope.digest_of(rows))
+    rows += b"".join(verdicts.values())
+    head = LabelRecord(**record, matched=tuple(verdicts), rows_digest=envelope.digest_of(rows))
     return envelope.sealed("labels", envelope.canonical(head), key) + rows
 
 
-def read_rows(head: Head[LabelRecord]) -> dict[str, str]:
-    """The label of each case. A file that holds anything but pseudonyms is refused."""
-    rows = envelope.unix(head.path.read_bytes()).partition(b"\n}\n")[2]
-    envelope.check_rows(rows, head.record.rows_digest, head.path)
-    if not re.fullmatch(_TITLE + _ROWS, rows):
-        raise damaged(head.path, "a row is not a case and its label")
-    cells = rows[len(_TITLE) :].decode().split()
-    return dict(zip(cells[::2], cells[1::2], strict=True))
+def read_rows(head: Head[LabelRecord]) -> tuple[dict[str, str], dict[str, "Rows"]]:
+    """The class of each case, and the verdicts of each run. Anything else is refused."""
+    from digline.runs.storage import rows
+
+    record, path = head.record, head.path
+    content = envelope.unix(path.read_bytes()).partition(b"\n}\n")[2]
+    envelope.check_rows(content, record.rows_digest, path)
+    classes, *tables = _START_OF_A_RUN.split(content)
+    if not re.fullmatch(_TITLE + _ROWS, classes):
+        raise damaged(path, "a row is not a case and its label")
+    if len(tables) != len(record.matched):
+        raise damaged(path, "its header miscounts its tables")
+    cells = classes[len(_TITLE) :].decode().split()
+    verdicts = {
+        id: rows.read(table, list(record.rescored.get(id, ())), Rules(), path)
+        for id, table in zip(record.matched, tables, strict=True)
+    }
+    return dict(zip(cells[::2], cells[1::2], strict=True)), verdicts

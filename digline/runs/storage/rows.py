@@ -184,7 +184,7 @@ def write(cases: pd.DataFrame, verdicts: pd.DataFrame, rules: Rules, namer: Name
 
 def _write_table(table: Any, out: io.BytesIO) -> None:
     out.write(("\n" + "\t".join(table.column_names) + "\n").encode())
-    for batch in table.to_batches(_BLOCK):
+    for batch in filter(len, table.to_batches(_BLOCK)):
         cells = [column.cast(pa.string()).fill_null("") for column in batch.columns]
         lines = pc.binary_join_element_wise(*cells, "\t")
         whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")

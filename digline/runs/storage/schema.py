@@ -74,6 +74,7 @@ def schema() -> dict[str, Any]:
     fields["settings"]["propertyNames"] = TypeAdapter(SettingName).json_schema()
     tables = {"cases": _table(CASE_COLUMNS), "verdicts": _table(VERDICT_COLUMNS)}
     whole = {"first_line": _first_line("run"), "record": run, **tables}
+    classes = {n: Column(each, required=True, empty=False) for n, each in labels.COLUMNS.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"digline's travelling files, format version {VERSION}",
@@ -86,12 +87,8 @@ def schema() -> dict[str, Any]:
                 {
                     "first_line": _first_line("labels"),
                     "record": labelling,
-                    "labels": _table(
-                        {
-                            name: Column(each, required=True, empty=False)
-                            for name, each in labels.COLUMNS.items()
-                        }
-                    ),
+                    "labels": _table(classes) | {"minItems": 0},
+                    "matched": {"type": "array", "items": _closed(tables)},
                 }
             ),
         ],

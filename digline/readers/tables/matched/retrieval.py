@@ -27,7 +27,7 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
     ranked = [
         list(map(_id, _as_list(each))) for each in read_structures(retrieved, rows, strict=True)
     ]
-    graded = [_grades(each) for each in read_structures(relevant, rows, strict=True)]
+    graded = [read_grades(each) for each in read_structures(relevant, rows, strict=True)]
     refuse(
         for_rows(retrieved.cells, rows),
         np.array(["" in ids for ids in ranked]),
@@ -87,7 +87,7 @@ def _is_scored(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and type(value[1]) in (int, float)
 
 
-def _grades(value: Any) -> dict[str, float] | None:
+def read_grades(value: Any) -> dict[str, float] | None:
     """The grade of each relevant id; None where one is no number."""
     if isinstance(value, dict):
         grades = {_id(id): grade or 0 for id, grade in value.items()}

@@ -15,7 +15,7 @@ PAYLOAD_FIELDS = {
     "relevant": "relevant_ids",
 }
 _ANSWERS = ("actual", "extracted", "extracted_value", "predicted_value", "predictions", "estratto")
-_TRUTHS = ("expected_value", "true_value", "gold_value", "labels", "true_labels")
+TRUTHS = ("expected_value", "true_value", "gold_value", "labels", "true_labels")
 _FEW_CLASSES = 3
 _DOCUMENTS = ("document", "doc", "invoice", "file", "documento", "fattura")
 
@@ -53,7 +53,7 @@ def find_structures(layout: Layout) -> None:
 
 def find_items(layout: Layout, predicted: Column | None) -> None:
     """Take a column as the predicted items, if the labels are items too."""
-    label = _meant(layout, "label", _TRUTHS) or _meant(layout, "expected")
+    label = _meant(layout, "label", TRUTHS) or _meant(layout, "expected")
     if not (predicted and label):
         return
     field = _meant(layout, "field")
@@ -69,6 +69,16 @@ def find_items(layout: Layout, predicted: Column | None) -> None:
         field.role = "field"
 
 
+def await_labels(layout: Layout) -> None:
+    """Read lists or objects that have no column of labels as if that column were empty."""
+    for role, lacking in (("predicted", "label"), ("retrieved", "relevant")):
+        column = _meant(layout, role)
+        alone = column and layout.is_open(lacking) and not _meant(layout, lacking)
+        if column and alone and _are_structures(_types_in(column)):
+            layout.add_empty(lacking)
+            find_structures(layout)
+
+
 def _meant(layout: Layout, role: str, keys: tuple[str, ...] = ()) -> Column | None:
     found = layout.free(lambda column: column.meaning == role or column.key in keys)
     return layout.get(role) or (found[0] if found and layout.is_open(role) else None)
@@ -76,13 +86,20 @@ def _meant(layout: Layout, role: str, keys: tuple[str, ...] = ()) -> Column | No
 
 def _hold_items(predicted: Column, label: Column, *, said_so: bool) -> bool:
     """A class may be spelt `[spam]`, and lists beside plain answers are acceptable answers."""
-    said, wanted = (
-        [type(parse_structure(cell)) for cell in each.sample.tolist()]
-        for each in (predicted, label)
-    )
-    if not 2 * (wanted.count(list) + wanted.count(dict)) >= len(wanted) > 0:
+    said, wanted = _types_in(predicted), _types_in(label)
+    if not wanted:  # the labels are still to come
+        return _are_structures(said)
+    if not _are_structures(wanted):
         return False
     return dict in wanted or said_so or not said or list in said or dict in said
+
+
+def _types_in(column: Column) -> list[type]:
+    return [type(parse_structure(cell)) for cell in column.sample.tolist()]
+
+
+def _are_structures(types: list[type]) -> bool:
+    return 2 * (types.count(list) + types.count(dict)) >= len(types) > 0
 
 
 def _names_fields(field: Column, label: Column, layout: Layout) -> bool:

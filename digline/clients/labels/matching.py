@@ -1,0 +1,126 @@
+"""Labels that are lists or objects. They stay private, and what they score travels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from digline.clients.store.journal import LABELS
+from digline.clients.store.pooled import without_cases
+from digline.clients.store.rematching import (
+    ITEMS,
+    RANKINGS,
+    Sides,
+    matched_checks,
+    options_behind,
+    texts_of,
+    with_labels,
+)
+from digline.clients.store.suite import SuiteStore
+from digline.errors import DiglineError
+from digline.readers.documents import as_text
+from digline.readers.options import ReadOptions
+from digline.runs.items.matching import parse_structure
+from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS
+from digline.runs.pseudonyms import Key
+from digline.runs.run import Run
+from digline.runs.storage import private
+from digline.runs.tables import PAYLOAD, conform
+
+_CONTEXT = 200
+"""Further cases that are matched too, as the checks for misspelt ids and fields need many."""
+_REPLACED = "replaced {}"
+
+
+@dataclass(frozen=True)
+class Rescored:
+    verdicts: pd.DataFrame
+    """Those that the labels change."""
+    texts: pd.DataFrame
+    """As payload: the new label of each of their cases, and the one that it replaces."""
+
+
+def find_obstacle(store: SuiteStore, run: Run, sides: Sides, key: Key) -> str | None:
+    """Why a run cannot be matched again, if it cannot."""
+    if not (run.payload["field"] == sides.answer).any():
+        return "its answers are not under private/ here. Restore its private file"
+    if options_behind(run, sides, store.file.fields, key) is None:
+        return "it was matched under other rules. Put those in the [fields] of suite.toml"
+    return None
+
+
+def score_labels(
+    run: Run, sides: Sides, labels: pd.Series, options: ReadOptions, *, by_field: bool
+) -> Rescored:
+    """What these lists or objects, by case, change in a run that has its payload.
+
+    With `by_field`, each sets only the fields that it names.
+    """
+    before = texts_of(run, sides.label)
+    if by_field:
+        old = before.reindex(labels.index).map(parse_structure)
+        labels = pd.Series(list(map(_with_fields, old, labels)), labels.index)
+    texts = labels.map(as_text).astype("str")
+    ids = run.cases["case_id"]
+    part = without_cases(run, ids[~ids.isin(labels.index)].iloc[_CONTEXT:])
+    new = with_labels(part, sides, texts, options).verdicts
+    new = new[new["check"].isin(matched_checks(run, sides)) & new["case_id"].isin(labels.index)]
+    was = new[VERDICT_KEYS].merge(part.verdicts, how="left", on=VERDICT_KEYS)["criteria"]
+    changed = new[new["criteria"].to_numpy() != was.to_numpy()]
+    rows = [
+        pd.DataFrame({"case_id": each.index, "field": field, "text": each.array})
+        for field, each in ((sides.label, texts), (_REPLACED.format(sides.label), before))
+    ]
+    payload = conform(pd.concat(rows), PAYLOAD)
+    return Rescored(
+        changed[[*VERDICT_KEYS, "status", *SCORED_AGAIN]],
+        payload[payload["case_id"].isin(changed["case_id"])],
+    )
+
+
+def _with_fields(label: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    label = label or {}
+    if not isinstance(label, dict) or any(
+        name.startswith(f"{key}.") and isinstance(value, dict | list)
+        for name in fields
+        for key, value in label.items()
+        if name not in label
+    ):
+        raise DiglineError(
+            "A field lies inside a list or an object of the label that it would correct. Give the "
+            "whole label of each such case as JSON, in a table with no column `field`."
+        )
+    return label | fields
+
+
+def carry_labels(store: SuiteStore, run: Run, key: Key) -> Run:
+    """A run that is not stored yet, under the lists and objects that were recorded for all runs.
+
+    They fill an empty label, or replace the one that they corrected. Any other label stays.
+    """
+    paths = [
+        LABELS.private_path(store.folder, store.suite, each.head.digest)
+        for each in store.labels
+        if each.head.record.matched and not each.head.record.runs
+    ]
+    recorded = [private.read_payload(path, key) for path in paths if path.is_file()]
+    if not recorded or run.header.digest is not None:
+        return run
+    rows = pd.concat(recorded)
+    rows = rows[rows["case_id"].isin(run.cases["case_id"])]
+    for sides in (ITEMS, RANKINGS):
+        if not (checks := matched_checks(run, sides)) or find_obstacle(store, run, sides, key):
+            continue
+        old = rows[rows["field"] == _REPLACED.format(sides.label)].groupby("case_id")["text"]
+        replaced = {case: list(map(parse_structure, texts)) for case, texts in old}
+        last = rows[rows["field"] == sides.label].groupby("case_id")["text"].last()
+        own = texts_of(run, sides.label).reindex(last.index).map(parse_structure)
+        known = run.verdicts[run.verdicts["check"].isin(checks) & run.verdicts["criteria"].notna()]
+        labelled = set(known["case_id"])
+        due = [
+            case not in labelled or label in replaced.get(case, [])
+            for case, label in zip(own.index, own, strict=True)
+        ]
+        if any(due) and (options := options_behind(run, sides, store.file.fields, key)) is not None:
+            run = with_labels(run, sides, last[due], options)
+    return run
