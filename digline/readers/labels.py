@@ -9,7 +9,7 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
-from digline.readers.names import class_names, content_id, respelt
+from digline.readers.names import class_names, commonest_spellings, content_id, respelt
 from digline.readers.tables.cells import plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
@@ -89,7 +89,7 @@ class Labels:
         problem = "field is empty. Say which field the label of this row belongs to."
         self._refuse(rows["field"].isna() & rows["label"].notna(), problem)
         objects: dict[str, dict[str, list[Any]]] = {}
-        named = rows.dropna(subset="field")
+        named = rows.assign(field=commonest_spellings(rows["field"])).dropna(subset="field")
         for case, field, cell in zip(named["case_id"], named["field"], named["label"], strict=True):
             value = parse_structure(cell)
             values = value if isinstance(value, list) else [] if value is None else [value]

@@ -140,7 +140,7 @@ def test_a_later_run_takes_the_corrections_and_keeps_any_other_label(corrected):
 def test_a_row_for_each_field_changes_only_the_fields_that_it_names(agreed, tmp_path):
     path = tmp_path / "fixes.csv"
     path.write_text(
-        "case_id;field;label\ninvoice-1;total;7,50\ninvoice-1;supplier;\ninvoice-2;total;\n"
+        "case_id;field;label\ninvoice-1;TOTAL;7,50\ninvoice-1;supplier;\ninvoice-2;Total;\n"
     )
     assert agreed.label(path, by="Labeller").corrected == 1
     counts = agreed.run().item_counts().query("case_id == 'invoice-1'").set_index("field")

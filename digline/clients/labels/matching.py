@@ -1,5 +1,6 @@
 """Labels that are lists or objects. They stay private, and what they score travels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from digline.clients.store.rematching import (
 from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
 from digline.readers.documents import as_text
+from digline.readers.names import folded
 from digline.readers.options import ReadOptions
 from digline.runs.items.matching import parse_structure
 from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS
@@ -59,7 +61,9 @@ def score_labels(
     before = texts_of(run, sides.label)
     if by_field:
         old = before.reindex(labels.index).map(parse_structure)
-        labels = pd.Series(list(map(_with_fields, old, labels)), labels.index)
+        spell = _spelling_of_fields(pd.concat([texts_of(run, sides.answer), before]))
+        named = ({spell(name): v for name, v in each.items()} for each in labels)
+        labels = pd.Series(list(map(_with_fields, old, named)), labels.index)
     texts = labels.map(as_text).astype("str")
     ids = run.cases["case_id"]
     part = without_cases(run, ids[~ids.isin(labels.index)].iloc[_CONTEXT:])
@@ -76,6 +80,14 @@ def score_labels(
         changed[[*VERDICT_KEYS, "status", *SCORED_AGAIN]],
         payload[payload["case_id"].isin(changed["case_id"])],
     )
+
+
+def _spelling_of_fields(texts: pd.Series) -> Callable[[str], str]:
+    """Gives a field that was typed otherwise, such as `Total`, the name that the run has."""
+    objects = (each for each in map(parse_structure, texts) if isinstance(each, dict))
+    names = {str(name): None for each in objects for name in each}
+    known = {folded(name): name for name in names}
+    return lambda name: name if name in names else known.get(folded(name), name)
 
 
 def _with_fields(label: Any, fields: dict[str, Any]) -> dict[str, Any]:

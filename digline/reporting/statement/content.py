@@ -45,7 +45,8 @@ def describe_answer(statement: Statement, words: Words) -> dict[str, Any]:
     key = "steady" if state == "kept" and not promised else state
     doubts = {"corrected": statement.without_corrections, "withdrawn": statement.withdrawn}
     advice = [each for each, applies in doubts.items() if applies and state == "kept"] or [state]
-    advice += ["missing"] * bool(statement.missing)
+    if statement.missing:
+        advice = ["uncleared" if state == "incomplete" else state, "missing"]
     return {
         "advice": " ".join(words(f"statement.advice.{each}") for each in advice),
         "tone": _TONES[state],
