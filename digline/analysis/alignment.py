@@ -39,15 +39,14 @@ class Cases:
 
 def _changed_criteria(runs: Sequence[Run], of_verdicts: Sequence[Ints]) -> Ints:
     """The cases that are judged by other criteria in two runs that record them for one check."""
-    asked = [run.verdicts[["case_id", "check", "criteria"]] for run in runs]
-    recorded = [
-        (rows[["check", "criteria"]], case)
-        for rows, case in zip(asked, of_verdicts, strict=False)
-        if rows["criteria"].count()
+    asked = [
+        run.verdicts[["check", "criteria"]].assign(case=case)
+        for run, case in zip(runs, of_verdicts, strict=False)
+        if run.verdicts["criteria"].count()
     ]
-    if len(recorded) < 2 or all(map(asked[0].equals, asked[1:])):
+    if all(each.equals(asked[0]) for each in asked[1:]):
         return np.zeros(0, dtype=int)
-    known = (rows.assign(case=case).dropna(subset="criteria") for rows, case in recorded)
+    known = (rows.dropna(subset="criteria") for rows in asked)
     rows = pd.concat([each.drop_duplicates(["case", "check"]) for each in known]).drop_duplicates()
     return rows["case"][rows.duplicated(["case", "check"])].to_numpy()
 
@@ -87,7 +86,7 @@ def all_cases(runs: Sequence[Run], *, last_is_new: bool = False) -> Cases:
             redefined[case[(codes >= 0) & (codes != first[case])]] = True
     table = pd.DataFrame(described, copy=False)
     named = [table["label"], *(run.verdicts["predicted"] for run in runs)]
-    classes = pd.Index(pd.concat(named, ignore_index=True).unique()).dropna()
+    classes = pd.Index(pd.concat(named, ignore_index=True).dropna().unique())
     group, groups = pd.factorize(table["group"])
     return Cases(
         table=table,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, FAIL, PASS, SCORED, STATUSES, UNLABELLED, encode
-from digline.stats.arrays import SLACK, Bools, Floats, Ints, by_replicate, divide
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, by_replicate, distinct, divide
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,10 +224,11 @@ def _number_replicates(case: Ints, sample: Ints) -> tuple[Ints, int]:
     if sample.min() == sample.max():
         return np.zeros(len(sample), dtype=np.int32), 1
     code, numbers = pd.factorize(sample, sort=True)
-    pairs, pair = np.unique(case.astype(np.int64) * len(numbers) + code, return_inverse=True)
+    pair = case.astype(np.int64) * len(numbers) + code
+    pairs = distinct(pair)
     counts = np.bincount(pairs // len(numbers))
     width = int(np.quantile(counts[counts > 0], 0.5, method="higher"))
     if len(numbers) == width:
         return code, width
     rank = np.arange(len(pairs)) - (np.cumsum(counts) - counts)[pairs // len(numbers)]
-    return rank[pair] % width, width
+    return rank[np.searchsorted(pairs, pair)] % width, width

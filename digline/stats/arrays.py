@@ -58,6 +58,12 @@ def sums(owner: Ints, values: Floats, owners: int = 0) -> Floats:
     return np.bincount(owner, values, owners).astype(float, copy=False)
 
 
+def distinct(numbers: Ints) -> Ints:
+    """The distinct numbers in order. `np.unique` hashes them first, which takes much longer."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def sums_by_pair(first: Ints, second: Ints, *values: Floats) -> tuple[Ints, list[Floats]]:
     """Each array summed over the distinct (first, second) pairs, and `first` for each pair."""
     width = int(second.max(initial=0)) + 1

@@ -11,6 +11,12 @@ from digline.stats.quantiles import normal_quantile, student_quantile
 from digline.stats.tuning import DRIFT_CONFIDENCE, MAX_DESIGN_EFFECT, SERIAL_LAGS
 
 
+def means_by_run(values: Floats, run: Ints) -> Floats:
+    """The mean of each run's replicates (the last axis). Runs are numbered from 0, with no gap."""
+    sizes = np.bincount(run)
+    return np.asarray(values @ (run[:, None] == np.arange(len(sizes))) / sizes)
+
+
 @dataclass(frozen=True, kw_only=True)
 class VarianceComponents:
     """A one-way analysis of variance of a figure's replicates, by run.
@@ -33,8 +39,7 @@ class VarianceComponents:
         distinct, run = np.unique(runs, return_inverse=True)
         if len(distinct) == len(runs):
             run = np.zeros_like(run)
-        sizes = np.bincount(run)
-        means = values @ (run[:, None] == np.arange(len(sizes))) / sizes
+        sizes, means = np.bincount(run), means_by_run(values, run)
         df = len(run) - len(sizes)
         within = divide(((values - means[..., run]) ** 2).sum(axis=-1), df)
         return cls(within=within, within_df=df, run_means=means, sizes=sizes)

@@ -27,7 +27,7 @@ from digline.stats.tuning import (
     TOGETHER_Z,
 )
 from digline.stats.tuning import SHARES_BY_CASE as SHARES
-from digline.stats.variance import VarianceComponents, serial_design_effect, widening
+from digline.stats.variance import means_by_run, serial_design_effect, widening
 
 
 def permute_cases(tests: Hypotheses[Series]) -> RegressionResult:
@@ -132,13 +132,7 @@ def _one_way(residuals: Floats, design: Design) -> bool:
 
 def _within(table: Floats, design: Design) -> Floats:
     """Each row's residuals about the mean of its run."""
-    runs = _runs(design)
-    return np.asarray(table - VarianceComponents.of(table, runs).run_means[:, runs])
-
-
-def _runs(design: Design) -> Ints:
-    before = np.unique(design.runs, return_inverse=True)[1] * design.shows_drift
-    return np.append(before, np.full(design.after, before.max() + 1))
+    return np.asarray(table - means_by_run(table, design.blocks).take(design.blocks, axis=1))
 
 
 def _together(units: Floats, design: Design) -> float:
@@ -149,7 +143,7 @@ def _together(units: Floats, design: Design) -> float:
     if design.total == 2 or not len(units):
         return 1.0
     residuals = _within(units, design)
-    ratio = float(divide((residuals.sum(axis=0) ** 2).sum(), (residuals**2).sum()))
-    df = design.total - int(_runs(design).max()) - 1
+    ratio = float(divide((row_sums(residuals.T) ** 2).sum(), (residuals**2).sum()))
+    df = design.total - int(design.blocks[-1]) - 1
     clear = ratio > 1 + TOGETHER_Z * math.sqrt(2 / df)
     return ratio * widening(df, TOGETHER_CONFIDENCE) if clear else 1.0

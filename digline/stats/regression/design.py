@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -37,7 +38,7 @@ class Design:
     def total(self) -> int:
         return self.before + self.after
 
-    @property
+    @cached_property
     def n_runs(self) -> int:
         return len(np.unique(self.runs))
 
@@ -45,6 +46,12 @@ class Design:
     def shows_drift(self) -> bool:
         """Whether the reference has several runs, and replicates within them to hold against."""
         return 1 < self.n_runs < self.before
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """Each column's run, numbered from 0. The reference is one run unless it shows drift."""
+        before = np.unique(self.runs, return_inverse=True)[1] * self.shows_drift
+        return np.append(before, np.full(self.after, before.max() + 1))
 
     @property
     def n_permutations(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from digline.analysis.gate.evidence.pairing import Pair
 from digline.analysis.gate.evidence.transitions import Transitions
 from digline.analysis.replicates import Replicates, Verdicts
-from digline.stats.arrays import SLACK, Bools, Floats, Ints
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, distinct
 from digline.stats.regression.retests import case_p_value, lasting_p_value
 from digline.stats.tuning import (
     LARGE_FALL,
@@ -125,7 +125,7 @@ def _outputs(side: Replicates) -> Ints:
     """How many outputs of each case were judged. Repeats of the judge are no fresh samples."""
     rows = side.rows[~np.isnan(side.rows.score)]
     width = int(rows.sample.max(initial=0)) + 1
-    outputs = np.unique(rows.case.astype(np.int64) * width + rows.sample)
+    outputs = distinct(rows.case.astype(np.int64) * width + rows.sample)
     return np.bincount(outputs // width, minlength=side.cases).astype(np.int32)
 
 
