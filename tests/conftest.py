@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.portable import need
+
 # Before numpy loads: the tests already run on every core, and so do the processes they start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -40,6 +42,13 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(autouse=not shutil.which("ssh-keygen"))
+def skip_at_a_signature(monkeypatch):
+    """The stored folders hold signatures, which only ssh-keygen can check."""
+    checker = "digline.clients.approvals.signatures._ssh_keygen"
+    monkeypatch.setattr(checker, lambda *_, **__: need("ssh-keygen"))
 
 
 @pytest.fixture(autouse=True)

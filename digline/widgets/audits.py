@@ -1,6 +1,5 @@
 """A suite's audits: the trend, and the statement for a period."""
 
-import shlex
 from datetime import UTC, datetime
 
 import ipywidgets
@@ -10,6 +9,7 @@ from markupsafe import Markup
 from digline.clients.audit.period import Period
 from digline.clients.audit.statement import draw_up
 from digline.clients.client import Client
+from digline.display import shell
 from digline.display.view import TONES
 from digline.errors import DiglineError
 from digline.reporting.statement.export import preview, statement
@@ -92,7 +92,7 @@ class StatementPanel(Panel):
             store, today = self._client.store(self._suite), datetime.now(UTC).date()
             drawn_up = draw_up(store, Period.parse(self.value), today, travelling=True)
             words = ["digline", "report", "--suite", self._suite, "--period", self.period.value]
-            command = f"On the command line: {shlex.join(words)} -o statement.html"
+            command = f"On the command line: {shell.join(words)} -o statement.html"
             self._page.value = markup.faint(command) + Markup(preview(drawn_up)._repr_html_())
 
     def save(self) -> None:

@@ -1,12 +1,11 @@
 """The command that exports the report that a notebook previews."""
 
 import os
-import shlex
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from digline.clients.selection import Selection
+from digline.display import shell
 from digline.display.view import Shown, View
 from digline.files import split_source
 from digline.reporting.document import Report
@@ -36,8 +35,7 @@ class ExportCommand(Shown):
         else:
             words = ["jupyter", "nbconvert", "--to", "digline", notebook]
             notes += ["This choice of runs exports only the redacted report."] * full
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        return View(title="To export what is shown here", code=join(words), notes=notes)
+        return View(title="To export what is shown here", code=shell.join(words), notes=notes)
 
 
 def _choose(selection: Selection) -> list[str]:

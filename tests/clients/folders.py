@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import digline as dl
 from digline.cli import main
+from tests.portable import need
 
 
 def table(broken=0, *, cases=40, samples=1, errors=0):
@@ -49,12 +50,14 @@ def configure(client, text, suite="s"):
 
 
 def git(folder, *words):
+    need("git")
     identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
     command = ["git", *identity, "-c", "commit.gpgsign=false", "-C", folder, *words]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def ssh_key(path):
+    need("ssh-keygen")
     subprocess.run(
         ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True
     )
