@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from digline.analysis.gate import key_points
 from digline.analysis.gate.comparison import Comparison, compare
 from digline.analysis.gate.metric_rows import MetricRow, metric_rows
 from digline.analysis.gate.settings import apply_settings
@@ -94,14 +95,16 @@ class Ranking(Shown):
             title=title,
             tone="good" if len(qualifying) else "bad",
             tables={"": pd.DataFrame(rows)},
+            lines=[
+                _explain(str(name), self.comparisons[str(name)])
+                for name in table.index.difference(qualifying, sort=False)
+            ],
+            step=f"Read a comparison in full, as in .comparisons[{table.index[0]!r}]"
+            if not len(qualifying)
+            else f"Before you switch, read its comparison: .comparisons[{table.index[0]!r}]",
             notes=[
-                *(
-                    f"{name}: {c.findings[0].text()} {c.findings[0].remedy()}".strip()
-                    for name, c in self.comparisons.items()
-                    if c.outcome != "not_worse"
-                ),
                 f"Each was tested at an alpha of {first.rules.alpha:.2g}, to allow for the "
-                f"{len(table)} tried. {first.sensitivity()}",
+                f"{len(table)} tried. {first.sensitivity()}"
             ],
         )
 
@@ -157,6 +160,11 @@ def rank(
             for name, run in candidates.items()
         }
     )
+
+
+def _explain(name: str, c: Comparison) -> str:
+    first = key_points.rank(c.findings)[0][0]
+    return f"“{name}” is {c.outcome}. {first.text()} {first.remedy()}".strip()
 
 
 def _figures(c: Comparison) -> dict[str, MetricRow]:

@@ -79,6 +79,9 @@ def _fault_without_text(error: Exception) -> str:
 def main(ctx: click.Context, folder: Path | None) -> None:
     """Has this LLM feature got worse since it was accepted?
 
+    To see an example, run `digline demo`. To compare two files of results, run
+    `digline compare BEFORE AFTER`. To keep a record for a client, start with `digline init`.
+
     Exit codes: 0 not worse, 1 worse, 2 bad input or a refusal, 3 inconclusive.
     """
     if ctx.obj:

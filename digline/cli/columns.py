@@ -6,28 +6,18 @@ from typing import Any
 
 import click
 
-
-def _columns(
-    _ctx: click.Context, _param: click.Parameter, given: tuple[str, ...]
-) -> dict[str, list[str]]:
-    columns: dict[str, list[str]] = {}
-    for pair in given:
-        ours, equals, theirs = (part.strip() for part in pair.partition("="))
-        if not equals:
-            raise click.BadParameter("write OURS=YOURS, such as case_id=Ticket or score=Tone.")
-        columns.setdefault(ours, []).extend([theirs] if theirs else [])
-    return columns
+from digline.cli.options import pairs_option
 
 
 def read_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these options as its one parameter `reading`, a `ReadOptions`."""
 
-    @click.option(
+    @pairs_option(
         "--column",
         "columns",
-        multiple=True,
         metavar="OURS=YOURS",
-        callback=_columns,
+        example="case_id=Ticket or score=Tone",
+        allow_empty=True,
         help="Which column of a table is which, such as case_id=Ticket. "
         "Repeat score=NAME for each column that is a check.",
     )
@@ -37,12 +27,17 @@ def read_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--lower", multiple=True, metavar="CHECK", help="A check or column where lower is better."
     )
-    @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to set aside.")
+    @click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="A column that holds no results."
+    )
     @wraps(command)
     def reading(**given: Any) -> None:
         from digline.readers.options import ReadOptions
 
-        mine = {name: given.pop(name) for name in ("columns", "higher", "lower", "ignore")}
-        command(reading=ReadOptions.of(**mine), **given)
+        columns: dict[str, list[str]] = {}
+        for ours, theirs in given.pop("columns"):
+            columns.setdefault(ours, []).extend([theirs] if theirs else [])
+        mine = {name: given.pop(name) for name in ("higher", "lower", "ignore")}
+        command(reading=ReadOptions.of(columns, **mine), **given)
 
     return reading

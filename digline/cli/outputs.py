@@ -75,9 +75,13 @@ class Outputs:
 def output_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the outputs for CI, as its one parameter `outputs`."""
 
-    @click.option("--json", is_flag=True, help="Print the result as JSON, with no payload.")
-    @click.option("--markdown", type=_FILE, metavar="FILE", help="Write a summary, likewise.")
-    @click.option("--junit", type=_FILE, metavar="FILE", help="Write JUnit XML, likewise.")
+    @click.option("--json", is_flag=True, help="Print the result as JSON, with no client text.")
+    @click.option(
+        "--markdown", type=_FILE, metavar="FILE", help="Write a summary, with no client text."
+    )
+    @click.option(
+        "--junit", type=_FILE, metavar="FILE", help="Write JUnit XML, with no client text."
+    )
     @click.option(
         "--retest-ids",
         type=_FILE,

@@ -1,20 +1,17 @@
 """What the commands that run a suite share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from digline.cli.options import folder_option
+from digline.cli.options import Command, folder_option
 from digline.cli.selection import interactive
 from digline.errors import DiglineError
 
 if TYPE_CHECKING:
     from digline.runs.run import Run
     from digline.suites.suite import Suite
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _suite(ctx: click.Context, _param: click.Parameter, given: str | None) -> str:
@@ -37,11 +34,15 @@ def calling_options(command: Command) -> Command:
     for option in (
         folder_option,
         click.option("--fresh", is_flag=True, help="Do not resume an interrupted run."),
-        click.option("--max-cost", type=amount, metavar="X", help="Stop before spending more."),
-        click.option("--max-calls", type=count, metavar="N", help="Never make more calls."),
-        click.option("--timeout", type=amount, metavar="SECONDS", help="For one call."),
-        click.option("--concurrency", type=count, metavar="N", help="Calls at once."),
-        click.option("--judge-samples", type=count, metavar="N", help="Verdicts on each output."),
+        click.option("--max-cost", type=amount, metavar="X", help="The most to spend."),
+        click.option("--max-calls", type=count, metavar="N", help="The most calls to make."),
+        click.option(
+            "--timeout", type=amount, metavar="SECONDS", help="How long to wait for one call."
+        ),
+        click.option(
+            "--concurrency", type=count, metavar="N", help="How many calls to make at once."
+        ),
+        click.option("--judge-samples", type=count, metavar="N", help="Judge each output N times."),
         suite_option,
     ):
         command = option(command)

@@ -88,16 +88,24 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--reference", type=int, metavar="N", help="An earlier reference, by number.")
     @click.option("--positive", metavar="CLASS", help="The class whose precision and recall count.")
-    @click.option("--alpha", type=float, metavar="X", help="The allowed share of false alarms.")
-    @click.option("--strict", is_flag=True, default=None, help="Block on any case that broke.")
     @click.option(
-        "--margin", type=float, metavar="X", help="Ask only whether the whole is more than X worse."
+        "--alpha", type=float, metavar="X", help="The allowed rate of false alarms (0.05)."
     )
     @click.option(
-        "--retests", metavar="FILE", help="Further samples of the cases worth asking again."
+        "--strict", is_flag=True, default=None, help="Block if any case went from pass to fail."
     )
     @click.option(
-        "--new-cases", is_flag=True, default=None, help="The candidate is a fresh sample."
+        "--margin",
+        type=float,
+        metavar="X",
+        help="Allow an overall loss of up to X, such as 0.02 for two points.",
+    )
+    @click.option("--retests", metavar="FILE", help="The results of asking some cases again.")
+    @click.option(
+        "--new-cases",
+        is_flag=True,
+        default=None,
+        help="The candidate has other cases, as from production.",
     )
     @read_options
     @folder_option

@@ -68,10 +68,9 @@ class NoRunSinceAcceptance(Comparison):
         return View(
             title=f"NOT COMPARED. {self.headline()}",
             tone="unsure",
-            lines=[
-                f"The reference is run {approved}. Store a new run with `digline import` or "
-                "`digline run`, or name an earlier one with --run."
-            ],
+            lines=[f"The reference is run {approved}."],
+            step="Store a new run with `digline import` or `digline run`, or name an earlier one "
+            "with --run.",
         )
 
 

@@ -20,6 +20,7 @@ from digline.clients.store.suite import SuiteStore
 from digline.display import numbers
 from digline.display.progress import progress
 from digline.display.view import Shown, View
+from digline.display.wording import counted, listed
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
 from digline.runs.storage.records import in_utc
@@ -68,10 +69,22 @@ class Portfolio(Shown):
 
     def _view(self) -> View:
         rows = self.table.to_dict("records")
+        urgent = [row for row in rows if REASONS[row["attention"]][1] in ("bad", "unsure")]
+        needs = f"{len(urgent):,} of {counted(len(rows), 'suite')} need{'s' * (len(urgent) == 1)}"
+        by_reason: dict[str, list[str]] = {}
+        for row in urgent:
+            by_reason.setdefault(REASONS[row["attention"]][0], []).append(row["client"])
         return View(
-            title="Portfolio",
-            tone="bad" if self.alerts else "neutral",
-            lines=self.alerts,
+            title=f"{needs} attention." if urgent else "No client needs attention.",
+            tone=REASONS[urgent[0]["attention"]][1] if urgent else "neutral",
+            lines=[
+                *self.alerts,
+                *(
+                    f"{reason.capitalize()}: {listed(list(dict.fromkeys(clients)), 3)}."
+                    for reason, clients in by_reason.items()
+                ),
+            ],
+            step=f"Start with {urgent[0]['client']}." if urgent else "",
             tables={"": pd.DataFrame(map(describe_row, rows)).dropna(axis=1, how="all")},
             notes=[f"{r['client']}: {r['problem']}" for r in rows if pd.notna(r["problem"])],
         )

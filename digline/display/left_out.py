@@ -2,8 +2,25 @@
 
 from collections.abc import Mapping
 
+from digline.display.wording import counted, listed
+
+_KINDS = {
+    "unlabelled": ("case", "with no label"),
+    "unjudged": ("case", "that could not be judged"),
+    "suspended": ("suspended case", ""),
+    "error_samples": ("answer", "that ended in an error"),
+}
+
 
 def left_out_in_words(counts: Mapping[str, int]) -> str:
-    """As in "Left out: 3 unlabelled, 2 error samples."."""
-    parts = (f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
-    return f"Left out: {', '.join(parts) or 'none'}."
+    """As in "It leaves out 3 cases with no label and 2 suspended cases."."""
+    parts = [
+        f"{counted(counts[kind], noun)} {why}".strip()
+        for kind, (noun, why) in _KINDS.items()
+        if counts.get(kind)
+    ]
+    return f"It leaves out {listed(parts)}." if parts else "Nothing is left out."
+
+
+def basis_in_words(cases: float, left_out: Mapping[str, int], noun: str = "labelled case") -> str:
+    return f"This rests on {counted(round(cases), noun)}. {left_out_in_words(left_out)}"

@@ -16,3 +16,8 @@ def quote(word: str, platform: str = sys.platform) -> str:
 
 def join(words: list[str]) -> str:
     return " ".join(map(quote, words))
+
+
+def for_suite(words: str, suite: str, more: str = "") -> str:
+    """One of our commands, about a suite."""
+    return f"digline {words} --suite {quote(suite)} {more}".strip()

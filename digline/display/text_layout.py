@@ -19,8 +19,11 @@ _GLUE = "\0"
 
 
 def wrap(text: str, width: int | None, indent: str = "") -> list[str]:
-    """The lines of `text`, the later ones indented. No word is broken, so names can be copied."""
-    if width is None or len(text) <= width:
+    """The lines of `text`, the later ones indented.
+
+    No word is broken, nor is a line that is indented already, so that they can be copied.
+    """
+    if width is None or len(text) <= width or text.startswith(GAP):
         return [text]
     lines = textwrap.wrap(
         _glued(text),
@@ -33,16 +36,17 @@ def wrap(text: str, width: int | None, indent: str = "") -> list[str]:
 
 
 def table_lines(rows: Sequence[Sequence[str]], width: int | None) -> Iterator[str]:
-    """A table under the heading `rows[0]`. Each part of a wide one repeats the first column.
+    """A table under the heading `rows[0]`. Each part of a wide one repeats the names of its rows.
 
     With no `width`, as for a log that may be searched, no cell is wrapped.
     """
     width, narrowest = (width, NARROWEST_CELL) if width else (LOG_WIDTH, sys.maxsize)
-    key, *others = zip(*rows, strict=True)
-    parts: list[list[Column]] = [[key]]
-    for column in others:
-        if len(parts[-1]) > 1 and _span([*parts[-1], column], narrowest) > width:
-            parts.append([key])
+    columns: list[Column] = list(zip(*rows, strict=True))
+    key = columns[: 1 if len(set(columns[0])) == len(rows) else 2]
+    parts = [key.copy()]
+    for column in columns[len(key) :]:
+        if len(parts[-1]) > len(key) and _span([*parts[-1], column], narrowest) > width:
+            parts.append(key.copy())
         parts[-1].append(column)
     for place, part in enumerate(parts):
         yield from [""] * (place > 0)

@@ -1,15 +1,18 @@
 """One description of a result, rendered for a terminal, a notebook and a pull request."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from itertools import zip_longest
-from typing import Any, Literal
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal
 
 from digline.display.text_layout import table_lines, wrap
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LEADING_LINES = 3
 MOST_ROWS = 25
@@ -59,7 +62,7 @@ class View:
     code: str = ""
     """Lines whose spacing matters."""
     notes: Sequence[str] = ()
-    """How to read the result."""
+    """How to read the result. An indented line is not wrapped."""
 
     def text(self, width: int | None = None) -> str:
         """Sentences wrap only at a given `width`, so that a log can be searched for them."""
@@ -200,9 +203,9 @@ def _escaped(text: str) -> str:
 
 def _cells(table: pd.DataFrame) -> tuple[list[list[str]], list[str]]:
     shown = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
-    rows = [list(shown.columns), *shown.to_numpy(object)]
+    rows = [list(shown.columns), *shown.astype(object).where(shown.notna(), "").to_numpy()]
     hidden = {"rows": len(table) - len(shown), "columns": table.shape[1] - shown.shape[1]}
     return (
-        [["" if pd.isna(cell) else str(cell) for cell in row] for row in rows],
+        [list(map(str, row)) for row in rows],
         [f"... and {more:,} more {what}" for what, more in hidden.items() if more],
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from digline.display import numbers
+from digline.display.wording import counted
 from digline.readers.log_safety import HIDDEN, discreet, for_a_log, listed
 from digline.readers.names import column_key
 from digline.readers.tables.vocabulary import ROLES
@@ -41,13 +41,13 @@ class Loaded(dict[str, Run]):
         """`sources` has the contents of each file, or its name if it held no results."""
         super().__init__(runs)
         self._sources = [each for each in sources if isinstance(each, Contents)]
+        self._roles = [column for source in self._sources for column in source.columns]
         self._passed_over = [each for each in sources if isinstance(each, str)]
 
     @property
     def columns(self) -> pd.DataFrame:
         """One row per column of each table: its `source`, `column`, `role` and `check`."""
-        rows = [column for source in self._sources for column in source.columns]
-        return pd.DataFrame(rows, columns=list(ColumnRole._fields), dtype="str")
+        return pd.DataFrame(self._roles, columns=list(ColumnRole._fields), dtype="str")
 
     def describe(self, *, names: bool = True, options: bool = True) -> str:
         """What was understood: format, runs, cases, checks, samples, and what is kept private.
@@ -60,11 +60,8 @@ class Loaded(dict[str, Run]):
             private += [name for run in self.values() for name in run.payload["field"].unique()]
         lines = [f"Format: {_join_distinct([source.format for source in self._sources])}"]
         with nullcontext() if names else for_a_log():
-            columns = [each for source in self._sources for each in source.columns]
-            lines += _about_columns(columns, options)
-        if self._passed_over:
-            files = _join_distinct(self._passed_over) if names else len(self._passed_over)
-            lines.append(f"Files passed over, with no results found: {files}")
+            lines += _about_columns(self._roles)
+        lines += self.cautions(names=names, options=options)
         lines.append(f"Runs: {len(self)}")
         for at, (name, run) in enumerate(self.items(), 1):
             lines += _about(run, f"{name if names else at}: " if len(self) > 1 else "", names)
@@ -72,12 +69,21 @@ class Loaded(dict[str, Run]):
             [*lines, f"Kept private: {_join_distinct(private) or 'nothing but the ids'}"]
         )
 
+    def cautions(self, *, names: bool = True, options: bool = True) -> list[str]:
+        """The lines of `describe` that tell what was not read."""
+        with nullcontext() if names else for_a_log():
+            lines = list(_about_unread(self._roles, options))
+        if self._passed_over:
+            files = _join_distinct(self._passed_over) if names else len(self._passed_over)
+            lines.append(f"Files passed over, with no results found: {files}")
+        return lines
+
 
 def _join_distinct(names: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _about_columns(columns: Sequence[ColumnRole], options: bool) -> Iterator[str]:
+def _about_columns(columns: Sequence[ColumnRole]) -> Iterator[str]:
     read_as = [
         f"{discreet(name)} as {'a check' if check and role == 'score' else role}"
         for _, name, role, check in columns
@@ -85,6 +91,9 @@ def _about_columns(columns: Sequence[ColumnRole], options: bool) -> Iterator[str
     ]
     if read_as:
         yield f"Columns read: {_join_distinct(read_as)}"
+
+
+def _about_unread(columns: Sequence[ColumnRole], options: bool) -> Iterator[str]:
     if unread := {each.column: None for each in columns if each.role == "unread"}:
         yield (
             f"Not read, and could hold results: {listed(list(unread))}. If one moves, a comparison "
@@ -99,30 +108,26 @@ def _about_columns(columns: Sequence[ColumnRole], options: bool) -> Iterator[str
         )
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{numbers.count(count)} {noun}{'s' * (count != 1)}"
-
-
 def _about(run: Run, title: str, names: bool) -> list[str]:
     samples = run.by_case()["samples"]
     if samples.empty:
         samples = run.verdicts.groupby(["case_id", "check"]).size()
     fewest, most = (int(samples.min()), int(samples.max())) if len(samples) else (0, 0)
     lines = [
-        f"  {title}{_counted(len(run.cases), 'case')}, {_counted(len(run.checks), 'check')}, "
-        f"{f'{fewest} to ' * (fewest < most)}{_counted(most, 'sample')} of each case"
+        f"  {title}{counted(len(run.cases), 'case')}, {counted(len(run.checks), 'check')}, "
+        f"{f'{fewest} to ' * (fewest < most)}{counted(most, 'sample')} of each case"
         f"{', unfinished' * (not run.header.finished)}"
     ]
     if footer := run.header.footer_rows:
         lines.append(f"    Rows left out as totals or notes: {', '.join(map(str, footer))}")
     if waiting := len(run.unlabelled):
-        lines.append(f"    Labels are still to come for {_counted(waiting, 'case')}")
+        lines.append(f"    Labels are still to come for {counted(waiting, 'case')}")
     errors = (run.verdicts["status"] == "error").groupby(run.verdicts["check"], sort=False).sum()
     for check, count in errors.items():
         rule = run.header.rules.check(str(check))
         facts = [f"{rule.direction} is better" if rule.direction else "direction unknown"]
         facts += [f"threshold {rule.threshold:g}"] if rule.threshold is not None else []
-        facts += [f"{_counted(count, 'verdict')} in error"] if count else []
+        facts += [f"{counted(count, 'verdict')} in error"] if count else []
         hidden = not names and check in run.header.free_text_checks
         lines.append(f"    {HIDDEN if hidden else check}: {', '.join(facts)}")
     return lines

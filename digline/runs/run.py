@@ -148,8 +148,5 @@ class Run(Shown):
 
     def _view(self) -> View:
         name = self.header.id or self.header.name
-        view = summary.view(self.summary(), f"Run {name}" if name else "Run")
-        if waiting := len(self.unlabelled):
-            cases = numbers.share_of(waiting, len(self.cases))
-            return replace(view, notes=[f"Labels are still to come for {cases} cases."])
-        return view
+        called = f"Run {name}" if name else "The run"
+        return summary.view(self.summary(), called, len(self.unlabelled), len(self.cases))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from digline.display import numbers
 from digline.display.view import View
+from digline.display.wording import counted
 from digline.runs.rules import Rules
 from digline.runs.tables import ERROR, FAIL, PASS, STATUSES, cluster_codes, decode, encode
 from digline.stats.arrays import divide
@@ -59,18 +60,32 @@ def summarise(cells: pd.DataFrame, cases: pd.DataFrame, rules: Rules) -> pd.Data
     )
 
 
-def view(summary: pd.DataFrame, title: str) -> View:
-    """The summary in words."""
+def view(summary: pd.DataFrame, name: str, unlabelled: int, cases: int) -> View:
+    """The summary in words, led by the check that passes least."""
     table = pd.DataFrame(
         {
             "check": check,
             "judged": numbers.share_of(row["judged"], row["cases"]),
-            "passed": "" if pd.isna(row["pass_rate"]) else numbers.count(row["passed"]),
+            "passed": None if pd.isna(row["pass_rate"]) else numbers.count(row["passed"]),
             "pass rate (95% interval)": numbers.rate(row["pass_rate"], row["low"], row["high"]),
             "mean score": numbers.number(row["mean"]),
-            "samples in error": numbers.count(row["error_samples"]),
+            "errors": numbers.count(row["error_samples"]) if row["error_samples"] else None,
             "better": row["better"],
         }
         for check, row in summary.iterrows()
     )
-    return View(title=title, tables={"": table})
+    title = f"{name} has {counted(cases, 'case')} and {counted(len(summary), 'check')}."
+    if len(rates := summary["pass_rate"].dropna()):
+        lowest = numbers.percent(rates.min())
+        title += (
+            f" The pass rate is {lowest}."
+            if len(summary) == 1
+            else f" The lowest pass rate is {lowest}, in “{rates.idxmin()}”."
+        )
+    errors = summary["error_samples"].sum()
+    lines = [
+        f"Errors left {counted(errors, 'answer')} without a verdict." * bool(errors),
+        f"Labels are still to come for {numbers.share_of(unlabelled, cases)} cases."
+        * bool(unlabelled),
+    ]
+    return View(title=title, lines=lines, tables={"": table.dropna(axis=1, how="all")})

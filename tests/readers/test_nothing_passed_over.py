@@ -176,9 +176,9 @@ def test_the_steps_that_a_folder_suggests_settle_it(client, write):
     client.promote(by="Approver")
     digline(client, "import", new, "--suite", "s")
     said = " ".join(digline(client, "compare").output.split())
-    steps = re.search(r"accepted FILE again .* (--lower \S+), then digline (promote .*?), ", said)
+    steps = re.search(r"accepted file again .* (--lower \S+) Then promote .* (--accept WHY)", said)
     assert digline(client, "import", old, "--suite", "s", *steps[1].split()).exit_code == 0
-    assert digline(client, *shlex.split(steps[2]), "--by", "Approver").exit_code == 0
+    assert digline(client, "promote", *shlex.split(steps[2]), "--by", "Approver").exit_code == 0
     digline(client, "import", new, "--suite", "s")
     assert digline(client, "compare").exit_code == 1
 

@@ -73,7 +73,7 @@ def test_a_paraphrase_is_rewritten_too(suite):
 
 def test_the_command_prints_no_payload(suite, cli):
     output = cli("capture", "log.csv", "--suite", "s")
-    assert "Records: 7" in output and "anna" not in output
+    assert "of 7 records failed" in output and "anna" not in output
 
 
 @pytest.mark.parametrize(

@@ -140,16 +140,15 @@ class Explanation(Shown):
         return plot_slices(self.table.assign(name=names), empty=self.headline(), ax=ax)
 
     def _view(self) -> View:
-        lines = []
-        for each in self.patterns:
-            case_id, text = each.examples[0]
-            example = f"For example {case_id}" + f": {text}" * bool(text)
-            lines.append(f"{self.sentence(each)} (p = {each.p_value:.2g}) {example}")
+        examples = pd.DataFrame(
+            {"finding": place, "p-value": f"{each.p_value:.2g}"} | each.examples[0]._asdict()
+            for place, each in enumerate(self.patterns, 1)
+        )
         return View(
             title=self.headline(),
-            lines=lines,
-            step="Read the cases of the first finding, which are in `.patterns[0].case_ids`."
-            * bool(lines),
+            lines=list(map(self.sentence, self.patterns)),
+            step="Read the cases of the first finding: .patterns[0].case_ids" * bool(self.patterns),
+            tables={"An example of each finding, in order": examples},
             notes=self.notes(),
         )
 

@@ -1,6 +1,5 @@
 """The reasons for an outcome, in words that a client can read."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from digline.analysis.metrics import METRICS
 from digline.display import numbers
+from digline.display.shell import quote
 from digline.display.wording import find, say
 from digline.runs.tables import VERDICTS
 
@@ -49,8 +49,8 @@ _HINTS = {
     **dict.fromkeys(("unread.fault", "unread.of_a_tool"), "--ignore {column}"),
     **dict.fromkeys(
         ("unread.moved.stored", "unread.new.stored"),
-        "--ignore {column}; or, to read it, digline import the accepted FILE again with "
-        f"--higher {{column}} or --lower {{column}}, then {_ACCEPT}, then import the new FILE",
+        "--ignore {column}; or, to read it, import the accepted file again with --higher {column} "
+        "or --lower {column}; then promote that run with --accept WHY, and import the new file",
     ),
     "nothing_in_common.new": "--new-cases, or `new_cases = true` in suite.toml",
     "unknown_direction": "--higher {check} or --lower {check}",
@@ -89,7 +89,7 @@ class Finding:
         """The remedy as an option or a command; empty where there is none."""
         names = {"check": self.check, "column": self.values.get("column")}
         hint = _HINTS.get(self.key) or _HINTS.get(self.code, "")
-        return hint.format(**{name: shlex.quote(str(value)) for name, value in names.items()})
+        return hint.format(**{name: quote(str(value)) for name, value in names.items()})
 
     def text(self, locale: str = "en") -> str:
         """What was found, in a sentence or two."""

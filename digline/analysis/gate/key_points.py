@@ -15,8 +15,8 @@ _ORDER = (
     *("breach", "over_budget", "noise_free"),
     *("loss.whole", "loss.trend", "loss.spending", "loss.groups", "loss.metric", "loss.undefined"),
     *("loss.fields", "loss.broke", "loss", _REPEAT),
-    *("corrections_decide", "over_time.falling", "accumulated", "over_time", "mix", "provider"),
-    *("flags.perhaps", "labels.awaited", "cleared"),
+    *("corrections_decide", "over_time.falling", "accumulated", "over_time.fell", "over_time"),
+    *("mix", "provider", "flags.perhaps", "labels.awaited", "cleared"),
 )
 """Within one outcome. Kinds that are not named here follow, in the order of the gate's rules."""
 
@@ -70,7 +70,7 @@ def _merge(kind: Sequence[Finding], most: int = MOST_ROWS) -> str:
 def _advice(finding: Finding) -> str:
     """What a remark suggests. The remedy of a finding that blocks is a step, and is told apart."""
     remedy = finding.remedy() if finding.outcome == "note" else ""
-    return f"{remedy.removesuffix('.')} ({finding.hint})." if remedy and finding.hint else remedy
+    return f"{remedy} ({finding.hint})" if remedy and finding.hint else remedy
 
 
 def _likewise(findings: Sequence[Finding], most: int) -> str:
@@ -80,10 +80,11 @@ def _likewise(findings: Sequence[Finding], most: int) -> str:
 def _kind(finding: Finding) -> object:
     """Findings are of one kind if they say the same of other checks, columns, classes or fields."""
     key, values = finding.key.removesuffix(".rate").removesuffix(".score"), finding.values
+    same = key, values.get("since"), values.get("position")
     if finding.about_check or "column" in values:
-        return key
+        return same
     if finding.code == "loss" and _subject(finding)[2]:
-        return key, finding.check, values["what"]
+        return same, finding.check, values["what"]
     return id(finding)
 
 

@@ -1,11 +1,11 @@
 """What the developer should do about a comparison, with the commands for it."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from digline.analysis.gate.findings import Finding
+from digline.display.shell import for_suite
 from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
 
@@ -62,7 +62,7 @@ def _repair(c: Any, ranked: Sequence[Finding]) -> Step:
 
 
 def _remedy(c: Any, finding: Finding) -> str:
-    """Retests and labels are asked for once, however many findings want them."""
+    """Retests, labels and more cases are asked for once, however many findings want them."""
     if finding.hint.startswith(_RETESTS):
         return (
             f"Run the {counted(len(c.retest), 'doubtful case')} {c.retest_samples} more times. "
@@ -70,7 +70,10 @@ def _remedy(c: Any, finding: Finding) -> str:
         )
     if finding.hint.startswith(_LABEL):
         return "Add the right answers that are still to come, and compare again."
-    return replace(finding, values={**finding.values, "n": 2}).remedy()
+    values = {**finding.values, "n": 2}
+    if "needed" in values:
+        values["needed"] = max(each.values.get("needed", 0) for each in c.findings)
+    return replace(finding, values=values).remedy()
 
 
 def _how(c: Any, finding: Finding) -> Iterator[str]:
@@ -80,7 +83,10 @@ def _how(c: Any, finding: Finding) -> Iterator[str]:
         yield "To list them: compare again with --retest-ids FILE"
         yield f"With the new results: compare again with {hint}"
     elif hint.startswith("--"):
-        yield f"Compare again with {hint}"
+        first, *others = hint.split("; ")
+        yield from (f"Compare again with {first}", *(at[0].upper() + at[1:] for at in others))
+        if finding.key in ("unread.moved", "unread.new"):
+            yield "For a cost or a time, use --column cost=NAME or --column latency_s=NAME"
     elif hint.startswith("digline promote "):
         yield from (line + hint.removeprefix("digline promote") for line in _promote(c))
     elif hint.startswith("digline "):
@@ -95,7 +101,7 @@ def _is_stored(c: Any) -> bool:
 
 def _command(c: Any, words: str) -> list[str]:
     header = c.candidate.header
-    return [f"digline {words} --suite {shlex.quote(header.suite)}"] if header.digest else []
+    return [for_suite(words, header.suite)] if header.digest else []
 
 
 def _promote(c: Any) -> list[str]:
@@ -105,6 +111,7 @@ def _promote(c: Any) -> list[str]:
 
 def _full_report(c: Any) -> list[str]:
     if not _is_stored(c):
-        return ["give the same files or runs to digline report, with --full -o FILE.html"]
+        same = "runs" if c.candidate.header.digest else "files"
+        return [f"digline report --full -o FILE.html, with the same {same} and options"]
     (line,) = _command(c, "report")
     return [f"{line} --run {c.candidate.header.id} --full -o private/report.html"]

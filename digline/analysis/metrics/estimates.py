@@ -49,6 +49,16 @@ def _in_words(value: float, low: float, high: float, count: float, total: float)
     return numbers.rate(value, low, high) + counts
 
 
+def describe_weakest(table: pd.DataFrame, metric: str, kind: str) -> str:
+    """Which row of a table from `join_estimates` is lowest; empty where none is below another."""
+    if table[metric].nunique() < 2:
+        return ""
+    ((name, row),) = table.nsmallest(1, metric).to_dict("index").items()
+    value, count, total = (row[metric + end] for end in ("", "_count", "_total"))
+    figure = f"{numbers.percent(value)} ({numbers.share_of(count, total)})"
+    return f"The {kind} with the lowest {metric} is “{name}”, at {figure}."
+
+
 def spell_estimates(table: pd.DataFrame) -> pd.DataFrame:
     """A table from `join_estimates`, with one column of text for each metric."""
     columns = {

@@ -12,10 +12,15 @@ import pandas as pd
 from digline.analysis.metrics.answers import Answers
 from digline.analysis.metrics.builtin import ACCURACY
 from digline.analysis.metrics.definition import Tally
-from digline.analysis.metrics.estimates import ByMetric, join_estimates, spell_estimates
+from digline.analysis.metrics.estimates import (
+    ByMetric,
+    describe_weakest,
+    join_estimates,
+    spell_estimates,
+)
 from digline.analysis.metrics.items import metrics_of_items
 from digline.display import numbers
-from digline.display.left_out import left_out_in_words
+from digline.display.left_out import basis_in_words
 from digline.display.view import MOST_ROWS, View
 from digline.runs.items.counts import KINDS
 from digline.runs.tables import ERROR
@@ -68,11 +73,14 @@ class ItemMetrics(ByMetric):
         )
         right, wrong, missed = (numbers.count(self.by_field[kind].sum()) for kind in KINDS)
         return View(
-            title="Metrics over all items",
+            title=f"Of the expected values, {numbers.percent(self.recall.value)} were found, and "
+            f"{numbers.percent(self.accuracy.value)} of the cases are wholly right."
+            if self.recall.total
+            else "No expected value was compared.",
             lines=[
-                f"{numbers.count(self.accuracy.total)} labelled cases were judged. "
-                + left_out_in_words(self.left_out),
-                f"Items: {right} right, {wrong} wrong or invented, {missed} missed.",
+                describe_weakest(self.by_field, "recall", "field"),
+                f"Of all values, {right} are right, {wrong} wrong or invented and {missed} missed.",
+                basis_in_words(self.accuracy.total, self.left_out),
             ],
             tables={
                 "": overall,

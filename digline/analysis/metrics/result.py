@@ -13,13 +13,19 @@ import pandas as pd
 from digline.analysis.metrics.answers import Answers
 from digline.analysis.metrics.by_class import measure_classes
 from digline.analysis.metrics.definition import METRICS, metrics_from
-from digline.analysis.metrics.estimates import ByMetric, join_estimates, spell_estimates
+from digline.analysis.metrics.estimates import (
+    ByMetric,
+    describe_weakest,
+    join_estimates,
+    spell_estimates,
+)
 from digline.analysis.metrics.item_metrics import ItemMetrics, measure_items
 from digline.analysis.pooling import as_runs
 from digline.display import numbers
-from digline.display.left_out import left_out_in_words
+from digline.display.left_out import basis_in_words
 from digline.display.progress import progress
 from digline.display.view import View
+from digline.display.wording import counted
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, encode
 from digline.stats.arrays import Ints
@@ -88,12 +94,13 @@ class Metrics(ByMetric):
         matrix = self.confusion.map(numbers.count)
         matrix.insert(0, "label / predicted", matrix.index, allow_duplicates=True)
         return View(
-            title=f"Metrics of class {self.positive}"
-            if self.positive
-            else "Macro-averaged metrics",
+            title=f"{numbers.percent(self.accuracy.value)} of the answers are right."
+            if self.accuracy.total
+            else "No labelled case was judged.",
             lines=[
-                f"{numbers.count(self.accuracy.total)} labelled cases were judged. "
-                + left_out_in_words(self.left_out)
+                self._of_class() if self.accuracy.total else "",
+                describe_weakest(self.by_group, "accuracy", "group"),
+                basis_in_words(self.accuracy.total, self.left_out),
             ],
             tables={
                 "": overall,
@@ -103,11 +110,19 @@ class Metrics(ByMetric):
             },
         )
 
+    def _of_class(self) -> str:
+        if not self.positive:
+            return describe_weakest(self.per_class, "recall", "class")
+        recall, precision = (numbers.percent(at.value) for at in (self.recall, self.precision))
+        return f"For the class “{self.positive}”, recall is {recall} and precision is {precision}."
+
     def _describe_counts(self, name: str, found: Estimate) -> str:
         if self.positive or not METRICS[name].per_class:
             return METRICS[name].describe_counts(found)
-        defined = numbers.share_of(self.per_class[name].count(), len(self.per_class))
-        return f"the mean of the {defined} classes where it is defined"
+        defined, classes = self.per_class[name].count(), len(self.per_class)
+        if defined == classes:
+            return f"the mean over {counted(classes, 'class', 'classes')}"
+        return f"the mean of the {numbers.share_of(defined, classes)} classes where it is defined"
 
 
 @progress("Measuring")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from digline.analysis.gate import key_points
 from digline.analysis.gate.findings import EXIT_CODES, Finding, Outcome, check_phrase, items_phrase
 from digline.analysis.gate.metric_rows import name_metric
 from digline.analysis.metrics import get_metric
@@ -168,11 +169,18 @@ class Trend(Shown):
         systems = [(each.model, each.code or each.commit, each.prompts) for each in headers]
         return [at for at, (old, new) in enumerate(pairwise(systems)) if old != new]
 
+    def _steps(self) -> Iterator[str]:
+        if self.since is not None:
+            began = f"just before the fall began ({self._when(self.since)})"
+            yield f"Find what changed {began}, and undo it or accept a new reference."
+        yield from dict.fromkeys(filter(None, (each.remedy() for each in self.obstacles)))
+
     def _view(self) -> View:
         rows = [
             {
                 "run": str(self._when(row["position"])),
-                "figure": f"{row['check']}: {name_metric(row['metric'], row['class'])}",
+                "figure": f"{row['check']}: "
+                + name_metric(row["metric"].replace("_", " "), row["class"]),
                 **{
                     title: numbers.amount(row[column], get_metric(row["metric"]).unit)
                     for title, column in (("reference", "reference"), ("now", "value"))
@@ -182,14 +190,17 @@ class Trend(Shown):
             }
             for row in records(self.table.sort_values("position", ascending=False, kind="stable"))
         ]
+        step, *remedies = [*self._steps()] or ["Nothing needs to be done." * (not self.obstacles)]
         return View(
             title=f"{self.outcome.replace('_', ' ').upper()}. {self.headline()}",
             tone=TONES[self.outcome],
-            lines=[f"{each.text()} {each.remedy()}".strip() for each in self.findings],
+            lines=list(key_points.tell(key_points.rank(self.findings), "")),
+            step=step,
             tables={"The latest run first": pd.DataFrame(rows)},
             notes=[
-                f"An unchanged system raises an alarm in at most "
-                f"{numbers.percent(self.rules.alpha)} of stretches of {self.horizon} runs. "
-                "Commitments, cost and latency are not followed here: `compare` judges them."
+                *(f"If it is still blocked: {each}" for each in remedies),
+                f"Over {self.horizon} runs, the chance that an unchanged system raises an alarm "
+                f"is at most {numbers.percent(self.rules.alpha)}. "
+                "Commitments, cost and latency are not followed here: `compare` judges them.",
             ],
         )

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import click
 
-from digline.cli.printing import quote, show, tell
+from digline.cli.printing import show, tell
+from digline.display.shell import quote
+from digline.display.view import LEADING_LINES
 
 DEFAULT = Path("digline-demo")
 
@@ -21,7 +23,6 @@ def command(directory: Path) -> None:
     import pandas as pd
 
     from digline.demo.folder import CONTENTS, INVENTED, write_demo
-    from digline.display.view import LEADING_LINES
     from digline.reporting.export import skip_slow_import
 
     skip_slow_import()
@@ -31,6 +32,7 @@ def command(directory: Path) -> None:
         {"name": name, "what it is": "kept as it was" if name in demo.kept else what}
         for name, what in CONTENTS.items()
     )
+    acme = quote(str(directory / "clients" / "acme"))
     tell(INVENTED, "This is Acme's CV screening after a model update.", "")
     show(
         replace(
@@ -38,7 +40,7 @@ def command(directory: Path) -> None:
             lines=view.lines[:LEADING_LINES],
             step=f"Open {directory / 'report.html'} in a browser.",
             how=[
-                f"For all the figures: digline -C {quote(directory / 'clients' / 'acme')} compare",
+                f"For all the figures: digline -C {acme} compare",
                 "For the notebooks: digline lab --demo",
             ],
             tables={f"In {directory}": files},

@@ -1,12 +1,16 @@
 """`digline drafts`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from digline.cli.options import folder_option
+from digline.cli.printing import show
 from digline.cli.running import open_suite, suite_option
 from digline.cli.selection import interactive
+from digline.display.shell import for_suite
+from digline.display.view import View
 
 
 @click.command("drafts")
@@ -26,7 +30,7 @@ def command(
 
     The text of drafts is shown only on an interactive terminal.
     """
-    from digline.display.view import printable
+    from digline.display.wording import counted
 
     if bool(ids) == (action == "list"):
         raise click.UsageError("accept and reject take the ids of drafts, and list takes none.")
@@ -38,10 +42,17 @@ def command(
     elif action == "reject":
         drafts.reject(*ids)
     pending = drafts.pending()
+    listing = []
     for id, draft in pending.iterrows() if action == "list" else ():
-        click.echo(printable(f"{id}  failed: {draft['failed']}"))
-        for part in ("input", "context", "output") if interactive() else ():
-            if draft[part]:
-                click.echo(f"    {part}: {printable(draft[part])}")
-    done = f"{action.capitalize()}ed: {len(set(ids)):,}. " if ids else ""
-    click.echo(f"{done}Drafts waiting for a decision: {len(pending):,}.")
+        listing.append(f"{id}  failed: {draft['failed']}")
+        parts = ("input", "context", "output") if interactive() else ()
+        listing += [f"    {part}: {draft[part]}" for part in parts if draft[part]]
+    done = f"{action.capitalize()}ed {counted(len(set(ids)), 'draft')}. " if ids else ""
+    view = View(title=f"{done}Drafts waiting for a decision: {len(pending):,}.", notes=listing)
+    if len(pending):
+        how = [
+            for_suite("drafts accept ID", suite, "--expected TEXT"),
+            for_suite("drafts reject ID", suite),
+        ]
+        view = replace(view, step="Accept each as a case, or reject it.", how=how)
+    show(view)

@@ -11,10 +11,14 @@ import click
 
 from digline.cli.columns import read_options
 from digline.cli.options import folder_option
+from digline.cli.printing import show
 from digline.cli.selection import interactive
+from digline.display.shell import for_suite
+from digline.display.view import View
 from digline.errors import DiglineError
 
 if TYPE_CHECKING:
+    from digline.clients.client import Client
     from digline.readers.options import ReadOptions
     from digline.runs.header import Header
     from digline.runs.run import Run
@@ -28,7 +32,7 @@ _USUAL_COLUMNS = {
 
 @click.command("import")
 @click.argument("file")
-@click.option("--suite", required=True, metavar="S", help="The suite; a new one is created.")
+@click.option("--suite", required=True, metavar="S", help="The suite, which is made if it is new.")
 @click.option("--model", metavar="NAME", help="The model, where the file does not say.")
 @click.option("--commit", metavar="ID", help="The system's version (default: git's HEAD).")
 @click.option(
@@ -43,7 +47,7 @@ _USUAL_COLUMNS = {
     "--date", metavar="YYYY-MM-DD", help="When it was measured (default: as FILE says, or now)."
 )
 @click.option("--by-month", is_flag=True, help="Store one run for each month in a column of dates.")
-@click.option("--retests", is_flag=True, help="FILE has further samples of the latest run.")
+@click.option("--retests", is_flag=True, help="FILE has the latest run's cases, asked again.")
 @read_options
 @folder_option
 def command(
@@ -67,7 +71,6 @@ def command(
     from digline.clients.sharing.declaring import describe_travelling
     from digline.clients.store.columns import recall, remember, with_typed
     from digline.clients.store.suite import SuiteStore
-    from digline.display.view import printable
     from digline.readers.dates import as_time
     from digline.readers.loading import read_all
     from digline.readers.log_safety import for_a_log
@@ -88,38 +91,55 @@ def command(
     stored = client.add_all(runs, suite)
 
     # The names of columns, runs, classes and groups come from the data: no log may hold them.
-    described = loaded.describe(names=interactive())
-    lines = (described if interactive() else _for_a_log(described, runs)).split("\n")
-    lines += ["", *describe_travelling(stored, client.suite_path(suite), names=interactive()), ""]
+    named = interactive()
+    cautions, described = loaded.cautions(names=named), loaded.describe(names=named)
+    account = (described if named else _for_a_log(described, runs)).split("\n")
+    notes = [line for line in account if line not in cautions]
+    notes += describe_travelling(stored, _nearby(client.suite_path(suite)), names=named)
     if remembered:
-        lines.append(f"Read with the options that are remembered in private/columns/{suite}.toml.")
+        notes.append(f"Read with the options that are remembered in private/columns/{suite}.toml.")
     if reading:
-        lines += remember(client.store(suite), reading, importing=True)
-    for run in stored:
-        known_as = [run.header.name if interactive() else None, run.header.model]
-        known = ", ".join(dict.fromkeys(filter(None, known_as)))
-        lines.append(f"Stored run {run.header.id}{f' ({known})' if known else ''}.")
-        lines.append(f"  It is dated {run.header.time:%Y-%m-%d}.")
+        notes += remember(client.store(suite), reading, importing=True)
     if not any(run.header.time for run in runs):
-        lines[-1] += " For results that were measured on another day, import with --date."
-    if any(len(run.unlabelled) for run in stored):
-        lines.append(f"When the labels come: digline label FILE --suite {_word(suite)} --by NAME")
-    last = stored[-1].header
-    is_latest = (len(stored) == 1 or by_month) and last.finished and last.kind == "suite"
-    is_latest = is_latest and client.store(suite).latest_id() == last.id
-    is_latest = is_latest and (len(stored) == 1 or bool(client.references(suite)))
-    chosen = f"--suite {_word(suite)}" + (
-        "" if is_latest else f" --run {stored[0].header.id if len(stored) == 1 else 'ID'}"
+        cautions.append("For results that were measured on another day, import with --date.")
+    title, *each_run = (_stored(run, named) for run in stored)
+    if each_run:
+        title, notes = f"Stored {len(stored):,} runs.", [title, *each_run, *notes]
+    step, *how = _next_step(client, suite, stored, by_month)
+    label = for_suite("label FILE", suite, "--by NAME")
+    if all(len(run.unlabelled) == len(run.cases) for run in stored):
+        step, how = "Add the labels when they come, and then go on.", [label, *how]
+    elif any(len(run.unlabelled) for run in stored):
+        how.append(f"When the other labels come: {label}")
+    show(View(title=title, lines=cautions, step=step, how=how, notes=notes))
+
+
+def _stored(run: Run, named: bool) -> str:
+    from digline.display.wording import counted
+
+    header = run.header
+    known = ", ".join(dict.fromkeys(filter(None, [header.name if named else None, header.model])))
+    size = f"{counted(len(run.cases), 'case')} and {counted(len(run.checks), 'check')}"
+    name = f"{header.id} ({known})" if known else header.id
+    return f"Stored run {name}: {size}, dated {header.time:%Y-%m-%d}."
+
+
+def _next_step(client: Client, suite: str, stored: list[Run], by_month: bool) -> tuple[str, str]:
+    """The command names the run, unless it is the one that would be taken anyway."""
+    last, approved = stored[-1].header, bool(client.references(suite))
+    is_latest = (len(stored) == 1 or (by_month and approved)) and last.finished
+    is_latest = is_latest and last.kind == "suite" and client.store(suite).latest_id() == last.id
+    run = "" if is_latest else f"--run {last.id if len(stored) == 1 else 'ID'} "
+    which = "it" if len(stored) == 1 else "the latest" if is_latest else "one of them"
+    if approved:
+        return f"Compare {which} with the reference.", for_suite("compare", suite, run)
+    return f"If {which} is good, make it the reference.", for_suite(
+        "promote", suite, f"{run}--by NAME"
     )
-    if client.references(suite):
-        lines.append(f"Next: digline compare {chosen}")
-    else:
-        lines.append(f"Next: digline promote {chosen} --by NAME")
-    click.echo("\n".join(map(printable, lines)).replace("\n\n\n", "\n\n"))
 
 
-def _word(name: str) -> str:
-    return f'"{name}"' if " " in name else name
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _described(header: Header, prompts: tuple[Path, ...], **given: object) -> Header:

@@ -18,13 +18,16 @@ from digline.cli.selection import interactive
     metavar="YYYY-MM-DD",
     help="As things stood at the end of that day (UTC).",
 )
-@click.option("--trend", is_flag=True, help="Test the trend, which reads the runs themselves.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with no payload.")
+@click.option("--trend", is_flag=True, help="Test for a slow loss over the runs.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with no client text.")
 @folder_option
 def command(
     *, suite: str | None, on: datetime | None, trend: bool, as_json: bool, folder: Path
 ) -> None:
-    """Show what was tested, when, with which version, and who approved it."""
+    """Show the history of runs and approvals.
+
+    It says what was tested, when, with which version, and who approved it.
+    """
     from digline.clients.audit.log import lines, suite_log
     from digline.clients.folder import Folder
 

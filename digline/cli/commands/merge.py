@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from digline.cli.options import folder_option
+from digline.cli.printing import show
+from digline.display.view import View
 
 
 @click.command("merge")
@@ -17,8 +19,8 @@ def command(*, folder: Path) -> None:
     """
     from digline.clients.approvals.merging import merge
     from digline.clients.folder import Folder
-    from digline.display.view import printable
 
     lines = merge(Folder(folder))
-    after = "Next: git add the suite's folder, finish the merge, and run digline verify."
-    click.echo("\n".join(map(printable, [*lines, after])) if lines else "Nothing to merge.")
+    step = "Add the suite's folder in git, finish the merge, and check the result."
+    merged = View(title="Merged the approvals.", lines=lines, step=step, how=["digline verify"])
+    show(merged if lines else View(title="Nothing to merge."))

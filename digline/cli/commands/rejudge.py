@@ -1,11 +1,14 @@
 """`digline rejudge`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from digline.cli.printing import show
 from digline.cli.running import calling_options, explain_errors, open_suite, refuse_if_unjudged
+from digline.display.shell import for_suite
 
 
 @click.command("rejudge")
@@ -14,9 +17,11 @@ from digline.cli.running import calling_options, explain_errors, open_suite, ref
 def command(*, folder: Path, suite: str, run: str | None, **options: Any) -> None:
     """Judge a run's outputs again, under today's checks.
 
-    RUN defaults to the latest. The target is not called, and the result is stored as a new run.
+    RUN defaults to the latest. The system is not called, and the result is stored as a new run.
     """
     judged = open_suite(folder, suite).rejudge(run, **options)
-    click.echo(repr(judged))
+    run_id = f"--run {judged.header.id}"
+    step = "Compare it with the reference, or promote it to accept today's checks."
+    show(replace(judged._view(), step=step, how=[for_suite("compare", suite, run_id)]))
     explain_errors(judged)
     refuse_if_unjudged(judged)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     "--locale",
     type=str.lower,
     metavar="CODE",
-    help="The language, as in it (default: the client's, or else en).",
+    help="The language: en or it (default: the client's, or else en).",
 )
 @click.option(
     "--notebook",

@@ -1,11 +1,13 @@
 """`digline run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from digline.cli.outputs import Outputs, output_options
+from digline.cli.printing import show
 from digline.cli.running import (
     calling_options,
     explain_errors,
@@ -13,6 +15,7 @@ from digline.cli.running import (
     refuse_if_unjudged,
     samples_option,
 )
+from digline.display.shell import for_suite
 
 
 @click.command("run")
@@ -21,7 +24,7 @@ from digline.cli.running import (
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The file of cases. Later runs read it again.",
 )
-@click.option("--command", "words", metavar="CMD", help="The system: stdin in, stdout out.")
+@click.option("--command", "words", metavar="CMD", help="The system, which reads stdin and prints.")
 @click.option("--judge", metavar="CMD", help="The judge (default: the first --command).")
 @samples_option
 @click.option("--gate", is_flag=True, help="Compare with the reference, and exit with its code.")
@@ -70,12 +73,18 @@ def command(
         outputs.finish(Selection(client=client, suite=suite, candidate=run.header.id))
         return
     run = loaded.run(fresh=fresh, **options)
-    click.echo(repr(run))
+    view = run._view()
+    if client.references(suite):
+        step, how = "Compare it with the reference.", for_suite("compare", suite)
+    else:
+        step, how = (
+            "If it is good, make it the reference.",
+            for_suite("promote", suite, "--by NAME"),
+        )
+        if run.verdicts["sample"].max() == 0:
+            step += " Run it with --samples 5 first, to tell a broken case from chance later."
+    if run.summary()["errors"].any():
+        step, how = "Fix the cause of the errors, and run it again.", for_suite("run", suite)
+    show(replace(view, step=step, how=[how]))
     explain_errors(run)
     refuse_if_unjudged(run)
-    if client.references(suite):
-        click.echo(f"\nTo compare it with the reference: digline compare --suite {suite}")
-    elif not run.summary()["errors"].any():
-        click.echo(f"\nTo accept it as the reference: digline promote --suite {suite} --by NAME")
-        if run.verdicts["sample"].max() == 0:
-            click.echo("With --samples 5 first, the gate could tell a broken case from noise.")

@@ -1,10 +1,12 @@
 """`digline verify`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from digline.cli.options import folder_option
+from digline.cli.printing import show
 
 
 @click.command("verify")
@@ -17,26 +19,28 @@ from digline.cli.options import folder_option
 )
 @folder_option
 def command(*, reports: tuple[Path, ...], folder: Path) -> None:
-    """Check formats, digests, the chain, signatures and ownership.
+    """Check that nothing on the record was changed or lost.
 
-    It exits with 2, and names each problem, if anything is wrong.
+    It checks formats, digests, the chain of approvals, signatures and ownership. It exits with 2,
+    and names each problem, if anything is wrong.
     """
     from digline.clients.client import Client
-    from digline.display.view import printable
 
     client = Client(folder)
     verification = client.verify()
-    click.echo(repr(verification))
-    sound = verification.ok
+    view, sound = verification._view(), verification.ok
+    said: list[str] = []
     for report in reports:
         from digline.reporting.verification import match_report
 
         match = match_report(report, client)
-        problems = match.problems
-        verdict = "does not match" if problems else "matches"
-        click.echo(printable(f"{report} {verdict} the stored run and reference."))
-        for problem in problems or filter(None, [match.caveat]):
-            click.echo(printable(f"- {problem}"))
-        sound = sound and not problems
+        verdict = "does not match" if match.problems else "matches"
+        reasons = match.problems or filter(None, [match.caveat])
+        line = " ".join([f"{report} {verdict} the stored run and reference.", *reasons])
+        said.insert(0 if match.problems else len(said), line)
+        sound = sound and not match.problems
+    if verification.ok and not sound:
+        view = replace(view, title=f"{verification.client}: a report does not match the record.")
+    show(replace(view, lines=[*view.lines, *said]))
     if not sound:
         raise click.exceptions.Exit(2)

@@ -164,7 +164,8 @@ def _gate(current: Sequence[Run], runs: Sequence[Run], acceptance: str | None) -
     if worst.outcome != "not_worse" and not acceptance:
         raise DiglineError(
             f"The gate blocks run {worst.candidate.header.id} ({worst.outcome}). "
-            f'{worst.headline()} To promote it all the same, say why with --accept "...".'
+            f"{worst.headline()} `digline compare` says what would settle it. "
+            'To promote it all the same, say why with --accept "...".'
         )
     return str(worst.outcome)
 

@@ -123,4 +123,4 @@ def count_combinations(columns: Sequence[Column]) -> int:
 
 def option_for(role: str, name: str = "NAME") -> str:
     """How to give a column a role, in Python and on the command line."""
-    return f'columns={{{role!r}: {name!r}}}, or --column "{role}={name}"'
+    return f'--column "{role}={name}" (in Python, columns={{{role!r}: {name!r}}})'

@@ -42,11 +42,11 @@ def require_results(layout: Layout) -> None:
     if candidates:
         raise NoResults(
             f"{source}: no column is known to hold a score. The candidates are "
-            f"{listed(candidates)}. Name each one that is a score: higher='NAME' or lower='NAME', "
-            "or --higher NAME or --lower NAME."
+            f"{listed(candidates)}. Name each one that is a score: --higher NAME or --lower NAME "
+            "(in Python, higher='NAME' or lower='NAME')."
         )
     raise NoResults(
-        f"{source}: there are no results in it. It needs a header with `case_id`, and with "
+        f"{source}: no results in it were recognised. It needs a header with `case_id`, and with "
         "`score`, or `status`, or the classes `predicted` and `label`. If yours have other names: "
         f"{option_for('predicted')}."
     )

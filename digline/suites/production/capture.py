@@ -9,6 +9,7 @@ from pathlib import Path
 
 from digline.display.progress import progress
 from digline.display.view import Shown, View
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.files import StrPath
 from digline.runs.assembly import assemble
@@ -44,8 +45,10 @@ class Capture(Shown):
     """New drafts; the other failures repeat a draft or a case."""
 
     def _view(self) -> View:
-        counts = f"Records: {self.records:,}. Failed a check: {self.failed:,}."
-        return replace(self.run._view(), lines=[f"{counts} New draft cases: {self.drafts:,}."])
+        view = self.run._view()
+        title = f"{self.failed:,} of {counted(self.records, 'record')} failed a check."
+        drafts = f"That gives {counted(self.drafts, 'new draft case')}." * bool(self.failed)
+        return replace(view, title=title, lines=[drafts, view.title, *view.lines])
 
 
 def capture(

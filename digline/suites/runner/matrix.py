@@ -131,7 +131,7 @@ class Matrix(Shown):
         ranked = self.ranking._view()
         against = self.reference if isinstance(self.reference, str) else "the reference"
         tables = {"": shown, f"Compared with {against}. {ranked.title}": ranked.tables[""]}
-        return replace(view, tables=tables, notes=ranked.notes)
+        return replace(view, tables=tables, lines=[*view.lines, *ranked.lines], notes=ranked.notes)
 
 
 def _failing(run: Run) -> pd.DataFrame:

@@ -4,8 +4,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from digline.analysis.gate import Comparison
+from digline.analysis.gate.lead import lead
 from digline.analysis.gate.metric_rows import SIDES, losing_fields, metric_rows
-from digline.display.view import MOST_ROWS, TONES
+from digline.display.view import LEADING_LINES, MOST_ROWS, NEXT, TONES
 from digline.widgets import markup
 from digline.widgets.markup import faint, tag
 from digline.widgets.parts import diff
@@ -14,12 +15,13 @@ from digline.widgets.parts import diff
 def overview(comparison: Comparison) -> Markup:
     outcome, checks = comparison.outcome, comparison.checks
     headline = f"{outcome.replace('_', ' ').capitalize()}. {comparison.headline()}"
-    lines = [f"{each.text('en')} {each.remedy('en')}" for each in comparison.findings]
-    lines.append(comparison.sensitivity())
-    more = tag("details", tag("summary", "More"), *(tag("p", line) for line in lines[1:]))
-    return markup.banner(
-        headline, TONES[outcome], [lines[0], more] if lines[1:] else lines
-    ) + markup.columns(_what_moved(checks) + _fields(comparison), _what_changed(comparison))
+    view = lead(comparison, metric_rows(checks, comparison.aggregates))
+    said = [*view.lines[:LEADING_LINES], f"{NEXT} {view.step}"]
+    if more := [*view.lines[LEADING_LINES:], *view.notes]:
+        said.append(tag("details", tag("summary", "More"), *(tag("p", line) for line in more)))
+    return markup.banner(headline, TONES[outcome], said) + markup.columns(
+        _what_moved(checks) + _fields(comparison), _what_changed(comparison)
+    )
 
 
 def _fields(comparison: Comparison) -> Markup:

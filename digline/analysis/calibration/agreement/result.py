@@ -15,7 +15,7 @@ from digline.analysis.calibration.labels import Labelling
 from digline.analysis.metrics.estimates import ByMetric
 from digline.analysis.metrics.result import Metrics
 from digline.display import numbers
-from digline.display.left_out import left_out_in_words
+from digline.display.left_out import basis_in_words
 from digline.display.view import View
 from digline.display.wording import say
 from digline.errors import DiglineError
@@ -147,24 +147,24 @@ def _describe(result: Agreement, to_read: pd.DataFrame) -> View:
     )
     first = to_read.head(FIRST_DISAGREEMENTS)
     first = first[["case_id", "label", "judge"]].assign(
-        **{"samples against": first["against"].map(numbers.percent)},
+        **{"answers that disagree": first["against"].map(numbers.percent)},
         score=first["score"].map(numbers.number),
     )
     matrix = result.metrics.confusion.map(numbers.count)
     matrix.insert(0, "label / judge", matrix.index, allow_duplicates=True)
-    lines = [
-        f"{numbers.count(result.accuracy.total)} labelled cases were judged. "
-        f"{left_out_in_words(result.left_out)}"
-    ]
-    if result.poor:
-        lines.append(warn_of_judge(result.check, result.record))
+    lines = [warn_of_judge(result.check, result.record)] if result.poor else []
+    if not np.isnan(kappa := result.kappa.value):
+        lines.append(f"Its kappa is {kappa:z.2f}, where 0 is what chance gives and 1 is perfect.")
+    lines.append(basis_in_words(result.accuracy.total, result.left_out))
     if len(pairs):
         lines.append(
             "The labellers err too, so a judge that is always right would reach a kappa of about "
             f"{numbers.number(result.ceiling)} against their majority."
         )
     return View(
-        title=f"The judge of {result.check} against people",
+        title=f"The judge of “{result.check}” agrees with people on "
+        f"{numbers.percent(result.accuracy.value)} of the cases.",
+        step="Read the disagreements, and correct the judge or the labels." * bool(len(to_read)),
         tone="bad" if result.poor else "neutral",
         lines=lines,
         tables={

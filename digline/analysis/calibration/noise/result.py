@@ -12,6 +12,7 @@ from digline.analysis.arguments import finite_argument
 from digline.analysis.calibration.noise.tolerances import MetricNoise
 from digline.display import numbers
 from digline.display.view import Shown, View
+from digline.display.wording import listed
 from digline.errors import DiglineError
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Noise(Shown):
     @property
     def advice(self) -> list[str]:
         """Whatever needs a decision, in sentences."""
-        return [line for name, row in self._rows() for line in _advice(name, row)]
+        return [line for at in self._rows() for line in (*_advice(*at), *_split(*at))]
 
     def samples_needed(self, loss: float, check: str | None = None) -> int | None:
         """The samples a side at which the gate finds this loss about four times in five.
@@ -97,14 +98,39 @@ class Noise(Shown):
         for table in (self.checks, self.aggregates):
             yield from ((str(name), row) for name, row in table.to_dict("index").items())
 
+    def _extremes(self) -> Iterator[str]:
+        """The least sensitive check, by its share of its scale, and the one that flips most."""
+        checks = self.checks
+        seen = (
+            checks["detectable"] / [self._figure(str(at)).scale for at in checks.index]
+        ).dropna()
+        if len(seen):
+            row = checks.loc[[name := seen.idxmax()]].to_dict("records")[0]
+            size = _size(row["detectable"], row)
+            yield f"A comparison would catch a general loss of {size} in “{name}”."
+        if checks["flip_share"].max() > 0:
+            row = checks.loc[[name := checks["flip_share"].idxmax()]].to_dict("records")[0]
+            share = numbers.share_of(row["flipping"], row["cases"])
+            yield f"In “{name}”, {share} cases sometimes pass and sometimes fail."
+
     def _view(self) -> View:
         varied = self.cases[(self.cases["instability"] > 0) | (self.cases["sd"] > 0)].head(10)
         spelt = {name: varied[name].map(numbers.number) for name in ("mean", "lowest", "highest")}
         samples = "/".join(map(str, self.checks["compared_at"].unique()))
+        noisy = [f"“{name}”" for name in self.checks.index[self.checks["too_noisy"]]]
+        decisions = [line for name, row in self._rows() for line in _advice(name, row)]
+        splits = [line for name, row in self._rows() for line in _split(name, row)]
+        title, step = "The system is steady enough to gate on.", "Nothing needs to be changed."
+        if noisy:
+            title = f"The system varies too much to gate on {listed(noisy, 3)}."
+            step = "Find the samples that you need with .samples_needed(loss)."
+        elif decisions:
+            step = "Set the tolerances in suite.toml as advised."
         return View(
-            title="Noise of an unchanged system",
-            tone="unsure" if self.checks["too_noisy"].any() else "neutral",
-            lines=self.advice,
+            title=title,
+            tone="unsure" if noisy else "neutral",
+            lines=[*decisions, *self._extremes(), *splits],
+            step=step,
             tables={
                 "Within a case": pd.DataFrame(
                     map(_within, self.checks.reset_index().to_dict("records"))
@@ -114,7 +140,8 @@ class Noise(Shown):
             },
             notes=[
                 f"Tolerances and visible losses are for comparisons of {samples} samples a side. "
-                "Where one run was given, its replicates stand for runs."
+                "Where one run was given, the first sample of every case counts as one run, the "
+                "second as another, and so on. The standard deviation is called sd."
             ],
         )
 
@@ -147,7 +174,7 @@ def _between(name: str, row: Row) -> dict[str, str]:
         "sd": _size(row["between_runs"], row),
         "largest difference": _size(row["largest_difference"], row),
         "recommended tolerance": numbers.number(row["tolerance"]),
-        "its false alarms": numbers.percent(row["false_alarm"]),
+        "false alarms": numbers.percent(row["false_alarm"]),
         "smallest visible loss": _size(row["detectable"], row),
     }
 
@@ -171,6 +198,9 @@ def _advice(name: str, row: Row) -> Iterator[str]:
             f"{name} is too noisy to gate on: a loss of {_size(row['detectable'], row)} could go "
             "unseen. Add samples or cases, or steady the system or its judge."
         )
+
+
+def _split(name: str, row: Row) -> Iterator[str]:
     if row.get("judge_sd", 0) > 0 or row.get("system_sd", 0) > 0:
         yield (
             f"{name}: within a case, the system's sd is {numbers.number(row['system_sd'])} and the "

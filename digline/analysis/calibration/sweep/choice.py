@@ -65,13 +65,13 @@ class Choice(ByMetric):
             best = scores.rows.nlargest(1, name := goal.constraint.name).iloc[0]
             return View(
                 title=f"No threshold on {scores.check} reaches a {name} of "
-                f"{numbers.percent(goal.required)}",
+                f"{numbers.percent(goal.required)}.",
                 tone="unsure",
                 lines=[
                     f"The highest is {numbers.percent(best[name])}, at {best['threshold']:g}, "
-                    f"with a {goal.wanted.name} of {numbers.percent(best[goal.wanted.name])}. "
-                    "Ask for less, or improve the score."
+                    f"with a {goal.wanted.name} of {numbers.percent(best[goal.wanted.name])}."
                 ],
+                step="Ask for less, or improve the score.",
             )
         table = pd.DataFrame(
             {
@@ -92,8 +92,9 @@ class Choice(ByMetric):
             costs = goal.wanted.value(scores.tally)
             if costs[-1] < costs[:-1].min() - SLACK:
                 notes.append("At these prices, letting no case pass would cost less still.")
-        title = f"Threshold for {scores.check}: {self.threshold:.12g}"
-        return View(title=title, lines=lines, tables={"": table}, notes=notes)
+        title = f"Use a threshold of {self.threshold:.12g} for “{scores.check}”."
+        step = "Read a run under it with .apply(run), or put it in suite.toml."
+        return View(title=title, lines=lines, step=step, tables={"": table}, notes=notes)
 
 
 def choose(scores: Scores, goal: Goal) -> Choice:

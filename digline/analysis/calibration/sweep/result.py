@@ -17,7 +17,7 @@ from digline.analysis.calibration.sweep.table import COUNTS, Scores
 from digline.analysis.metrics import PRECISION, RECALL
 from digline.analysis.metrics.estimates import name_columns
 from digline.display import numbers
-from digline.display.left_out import left_out_in_words
+from digline.display.left_out import basis_in_words
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
@@ -224,19 +224,28 @@ class Sweep(Shown):
             table[metric.title.lower()] = [numbers.rate(*each) for each in figures]
         if shown["straddling"].notna().any():
             table["straddling"] = shown["straddling"].map(numbers.percent)
-        lines = [
-            self.scores.describe_rule(),
-            f"{numbers.count(passed[0])} cases were judged. {left_out_in_words(self.left_out)}",
-        ]
-        notes = list(self.notes)
-        if "tp" in shown:
-            lines.append(
-                f"ROC area {numbers.number(self.roc_area)}, "
-                f"average precision {numbers.number(self.average_precision)}."
+        lines = [self.scores.describe_rule(), basis_in_words(passed[0], self.left_out, "case")]
+        notes, step = list(self.notes), "Choose a threshold from the pass rates below."
+        title = f"These are the possible thresholds on “{self.check}”."
+        if "tp" in shown and self.scores.has_both_labels:
+            best = self.table.nlargest(1, "f1").iloc[0]
+            precision, recall = (numbers.percent(best[name]) for name in ("precision", "recall"))
+            title = (
+                f"On these cases, a threshold of {best['threshold']:.4g} on “{self.check}” has the "
+                f"best F1, with a precision of {precision} and a recall of {recall}."
             )
+            step = "Call .recommend(), with precision= or recall= if you must reach one."
+            lines.append(
+                f"The ROC area is {numbers.number(self.roc_area)}, where 0.5 is what chance gives, "
+                f"and the average precision is {numbers.number(self.average_precision)}."
+            )
+            notes.append(
+                "TP and FP count the cases that pass, rightly and wrongly. "
+                "TN and FN count those that fail, rightly and wrongly."
+            )
+        if "straddling" in table:
+            notes.append("A case straddles a threshold if its samples fall on both sides of it.")
         if self.roc_area < 0.5:
-            notes.append("This score does worse than chance. Check its direction and `positive`.")
+            lines.insert(0, "It does worse than chance. Check its direction and `positive`.")
         caption = f"{len(shown)} of {len(passed):,} thresholds, with 95% intervals"
-        return View(
-            title=f"Thresholds on {self.check}", lines=lines, tables={caption: table}, notes=notes
-        )
+        return View(title=title, lines=lines, step=step, tables={caption: table}, notes=notes)
