@@ -12,7 +12,7 @@ from digline.display.text_layout import wrap
 from digline.display.view import Shown, View, printable
 
 WIDEST = 120
-_NEEDS_THE_KEY = re.compile("digline (promote|label)|--full")
+_NEEDS_THE_KEY = re.compile("digline (promote|label|withdraw)|--full")
 
 
 def show(result: Shown | View) -> None:

@@ -92,7 +92,9 @@ def test_late_labels_give_what_labels_in_the_file_would_have(
 
     labels = table[["case_id", column]].drop_duplicates("case_id")
     labels[4:14].to_json(tmp_path / "first.jsonl", orient="records", lines=True)
-    assert "Added: 10." in digline(client, "label", tmp_path / "first.jsonl", "--by", "A").output
+    assert (
+        "10 labels added" in digline(client, "label", tmp_path / "first.jsonl", "--by", "A").output
+    )
     done = client.label(labels, by="Labeller")
     assert (done.added, done.corrected, done.unchanged) == (20, 0, 10)
     assert client.label(labels, by="Labeller").id is None

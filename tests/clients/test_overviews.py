@@ -65,7 +65,7 @@ def test_history_is_a_table_and_a_plot(releases):
 
 def test_a_suite_with_no_runs_has_an_empty_history(client):
     configure(client, "")
-    assert client.runs().empty and "Runs: 0" in repr(client.history())
+    assert client.runs().empty and "has 0 runs" in repr(client.history())
     client.history().plot()
 
 

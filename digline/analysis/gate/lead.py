@@ -13,7 +13,7 @@ from digline.display.view import MOST_ROWS, TONES, View
 from digline.display.wording import counted, listed
 
 _MORE_STEPS = " If that is not enough, more steps follow below."
-_WARNINGS = ("corrections_decide", "accumulated", "labels.awaited", "cleared")
+_WARNINGS = ("corrections_decide", "accumulated", "missing_runs", "labels.awaited", "cleared")
 """The remarks that matter more than the figures of a result that passes."""
 
 

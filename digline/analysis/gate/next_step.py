@@ -39,6 +39,8 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
         return Step("Check those corrections before you rely on this.", _command(c, "log"))
     if {"over_time.falling", "accumulated"} & set(keys):
         return Step("This run passes, but find out when the slow loss began.", _command(c, "log"))
+    if missing := next((each for each in ranked if each.key == "missing_runs"), None):
+        return Step(missing.remedy(), _command(c, "withdraw RUN --by NAME --reason WHY"))
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
         return Step("Nothing needs to be done.")

@@ -1,12 +1,15 @@
 """`digline label`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from digline.cli.options import folder_option
+from digline.cli.options import folder_option, pairs_option
+from digline.cli.printing import show
 from digline.cli.selection import suite_option
+from digline.display.shell import for_suite
 
 
 @click.command("label")
@@ -15,12 +18,18 @@ from digline.cli.selection import suite_option
 @click.option("--by", required=True, metavar="NAME", help="Who answers for these labels.")
 @click.option("--run", "runs", multiple=True, metavar="ID", help="Only this run; may be repeated.")
 @click.option("--note", metavar="TEXT", help="Why, for the record. It is kept privately.")
-@click.option("--sign", type=click.Path(path_type=Path), metavar="KEY", help="An SSH key.")
 @click.option(
-    "--column", multiple=True, metavar="OURS=YOURS", help="Such as case_id=Ticket or label=Queue."
+    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
+)
+@pairs_option(
+    "--column",
+    "columns",
+    metavar="OURS=YOURS",
+    example="case_id=Ticket",
+    help="Which column is which, such as case_id=Ticket or label=Queue.",
 )
 @folder_option
-def command(*, file: Path, column: tuple[str, ...], folder: Path, **terms: Any) -> None:
+def command(*, file: Path, columns: list[tuple[str, str]], folder: Path, **terms: Any) -> None:
     """Add labels that came late, or correct earlier ones.
 
     FILE is a table with the columns case_id and label, which holds classes, lists or objects.
@@ -29,7 +38,9 @@ def command(*, file: Path, column: tuple[str, ...], folder: Path, **terms: Any) 
     """
     from digline.clients.client import Client
 
-    columns = {ours: theirs for ours, _, theirs in (each.partition("=") for each in column)}
-    if not all(columns.values()):
-        raise click.UsageError("--column takes OURS=YOURS, such as case_id=Ticket.")
-    click.echo(repr(Client(folder).label(file, columns=columns, **terms)))
+    client = Client(folder)
+    recorded = client.label(file, columns=dict(columns), **terms)
+    view = recorded._view()
+    if recorded.id and client.references(suite := client.pick_suite(terms["suite"])):
+        view = replace(view, step="Compare again.", how=[for_suite("compare", suite)])
+    show(view)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from digline.cli.printing import show
 from digline.cli.selection import compare, selection_options, warn_of_positive
+from digline.display.view import View
 
 if TYPE_CHECKING:
+    from digline.analysis.gate import Comparison
     from digline.clients.selection import Selection
 
 
@@ -65,25 +69,39 @@ def command(
     travelling = not full and bool(selection.client or not notebook)
     comparison = compare(subject or selection, travelling=travelling)
     report(comparison, output, full, locale, notebook=notebook)
-    click.echo(f"Wrote the {'full, confidential' if full else 'redacted'} report to {output}.")
+    lines = [_describe_subject(comparison, accepting=subject is not None)]
     if not full:
         warn_of_positive(selection)
-        if withheld := describe_withheld(comparison):
-            click.echo(withheld)
-    run, approval = comparison.candidate.header.id, comparison.reference[0].header.approval
-    if subject and approval:
-        click.echo(
+        lines.append(describe_withheld(comparison) or "")
+    if not subject:
+        lines += selection.passed_over(comparison)
+    _announce("report", output, full, lines)
+
+
+def _describe_subject(comparison: Comparison, *, accepting: bool) -> str:
+    run, approval = comparison.candidate.header, comparison.reference[0].header.approval
+    if accepting and approval:
+        return (
             "No run since the acceptance, so nothing was compared: this is the report of "
             f"reference {approval.number} as it was accepted."
         )
-    elif subject:
-        click.echo(f"Nothing is accepted yet, so this is the report of run {run} alone.")
-    elif approval:
-        pooled = ", ".join(id for id, _ in comparison.candidate.header.pooled)
-        runs = f"the pooled runs {pooled}" if pooled else f"run {run}"
-        click.echo(f"It compares {runs} with reference {approval.number}.")
-        for line in selection.passed_over(comparison):
-            click.echo(line)
+    if accepting:
+        return f"Nothing is accepted yet, so this is the report of run {run.id} alone."
+    outcome = f"The outcome is {comparison.outcome.replace('_', ' ').upper()}."
+    pooled = ", ".join(id for id, _ in run.pooled)
+    runs = f"the pooled runs {pooled}" if pooled else f"run {run.id}"
+    return (
+        f"{outcome} It compares {runs} with reference {approval.number}." if approval else outcome
+    )
+
+
+def _announce(what: str, output: Path, full: bool, lines: Sequence[str] = ()) -> None:
+    title = f"Wrote the {'full, confidential' if full else 'redacted'} {what} to {output}."
+    step = (
+        "Open it in a browser."
+        + " It quotes the client's data, so it stays with the client." * full
+    )
+    show(View(title=title, lines=lines, step=step))
 
 
 def _statement(
@@ -105,7 +123,7 @@ def _statement(
             "Give --period with --suite, --full and --locale only."
         )
     statement(selection.client, period, output, suite=selection.suite, full=full, locale=locale)
-    click.echo(f"Wrote the {'full, confidential' if full else 'redacted'} statement to {output}.")
+    _announce("statement", output, full)
 
 
 def _acceptance(selection: Selection) -> Selection | None:

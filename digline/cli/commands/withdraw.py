@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from digline.cli.options import folder_option
+from digline.cli.printing import tell
 from digline.cli.selection import suite_option
 
 
@@ -14,7 +15,9 @@ from digline.cli.selection import suite_option
 @suite_option
 @click.option("--by", required=True, metavar="NAME", help="Who answers for the withdrawal.")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It is kept privately.")
-@click.option("--sign", type=click.Path(path_type=Path), metavar="KEY", help="An SSH key.")
+@click.option(
+    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
+)
 @folder_option
 def command(*, run: str, folder: Path, **terms: Any) -> None:
     """Stop counting a run that was a mistake, on the record.
@@ -24,5 +27,7 @@ def command(*, run: str, folder: Path, **terms: Any) -> None:
     from digline.clients.client import Client
 
     withdrawn = Client(folder).withdraw(run, **terms)
-    click.echo(f"Run {withdrawn} is withdrawn, and no longer counts.")
-    click.echo("The log and the statement for its period show who withdrew it, and its results.")
+    tell(
+        f"Run {withdrawn} is withdrawn, and no longer counts.",
+        "The log and the statement for its period show who withdrew it, and its results.",
+    )

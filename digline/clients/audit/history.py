@@ -16,6 +16,7 @@ from digline.clients.store.journal import WITHDRAWALS, withdrawn_runs
 from digline.clients.store.latest import order_measured
 from digline.display import numbers
 from digline.display.view import Shown, View
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.runs.storage.records import CheckSummary, RunRecord
 
@@ -74,10 +75,10 @@ class History(Shown):
         table = pd.DataFrame(
             {
                 "reference": row["reference"],
+                "check": row["check"],
                 "date": f"{row['time']:%Y-%m-%d}",
                 "approved by": row["by"],
                 "model": row["model"],
-                "check": row["check"],
                 "judged": numbers.share_of(row["judged"], row["cases"]),
                 "pass rate (95% interval)": numbers.rate(row["pass_rate"], row["low"], row["high"]),
                 "mean score": numbers.number(row["mean"]),
@@ -86,12 +87,12 @@ class History(Shown):
                 "reference", ascending=False, kind="stable"
             ).to_dict("records")
         )
-        counts = f"Runs: {self.runs['run'].nunique():,}. References: "
-        counts += f"{self.references['reference'].nunique():,}."
+        runs = counted(self.runs["run"].nunique(), "run")
+        references = counted(self.references["reference"].nunique(), "reference")
         return View(
-            title=f"History of {self.suite}",
+            title=f"The suite {self.suite} has {runs} and {references}.",
             tone="unsure" if self.warning else "neutral",
-            lines=[counts, *filter(None, [self.warning])],
+            lines=[self.warning or ""],
             tables={"": table},
         )
 

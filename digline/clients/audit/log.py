@@ -16,6 +16,8 @@ from digline.clients.labels import ledger
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
 from digline.display import numbers
+from digline.display.view import printable
+from digline.display.wording import counted
 from digline.runs.pseudonyms import is_pseudonym
 from digline.runs.storage import disclosed, private
 from digline.runs.storage.envelope import Head
@@ -178,7 +180,7 @@ def lines(client: str, log: Entry, on: date | None) -> Iterator[str]:
     runs = sorted([*log["runs"], *log["deleted"]], key=lambda run: run_number(run["id"]))
     if missing := sum(run["missing"] for run in runs):
         yield f"Runs that were stored and are missing: {missing:,}. They are marked below."
-    yield from map(_printable, _trend_lines(log))
+    yield from map(printable, _trend_lines(log))
     later = {run["id"] for each in log["labels"] for run in each["rescored"]}
     events = [(each["time"], 0.0, at, _run_lines(each, later)) for at, each in enumerate(runs)]
     events += [(each["time"], 0.5, 0, _withdrawal_lines(each)) for each in log["withdrawals"]]
@@ -190,7 +192,7 @@ def lines(client: str, log: Entry, on: date | None) -> Iterator[str]:
     for time, _, _, (first, *rest) in sorted(events, key=lambda event: event[:3], reverse=True):
         yield ""
         yield f"{_when(time)}  {first}"
-        yield from (f"    {_printable(line)}" for line in rest if line)
+        yield from (f"    {printable(line)}" for line in rest if line)
 
 
 def _trend_lines(log: Entry) -> Iterator[str]:
@@ -212,14 +214,6 @@ def _trend_lines(log: Entry) -> Iterator[str]:
         yield "    To test whether it has got worse over these runs, add --trend."
 
 
-def _printable(line: str) -> str:
-    if line.isprintable():
-        return line
-    from digline.display.view import printable  # seldom needed, and it brings pandas
-
-    return printable(line)
-
-
 def _when(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
@@ -233,7 +227,7 @@ def _version(entry: Entry) -> str:
 def _run_lines(run: Entry, rescored: set[str]) -> list[str]:
     marks = ["" if run["finished"] else "unfinished", "" if run["kind"] == "suite" else run["kind"]]
     marks += [state for state in ("missing", "withdrawn") if run[state]]
-    size = f"cases {run['cases']:,}, samples {run['samples']:,}"
+    size = f"{counted(run['cases'], 'case')}, {counted(run['samples'], 'sample')} of each"
     is_late = run["stored"] and run["stored"].date() != run["time"].date()
     stored = f"stored {_when(run['stored'])}" if is_late else ""
     first = ", ".join(filter(None, [f"run {run['id']}", *marks, size]))

@@ -16,6 +16,7 @@ from digline.clients.store.rematching import ITEMS, RANKINGS, Sides, matched_che
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.labels import Labels
 from digline.readers.tables.cells import TRUTH_WORDS
@@ -50,21 +51,23 @@ class Labelled(Shown):
     """For each run whose lists or objects could not be matched again, why."""
 
     def _view(self) -> View:
-        counts = f"Added: {self.added:,}. Corrected: {self.corrected:,}."
+        done = f"{counted(self.added, 'label')} added and {self.corrected:,} corrected"
         remarks = {
-            f"Cases that no run has, which were left out: {self.unknown:,}.": self.unknown,
-            f"New classes: {self.new_classes:,}. Check their spelling.": self.new_classes,
+            f"It left out {counted(self.unknown, 'case')} that no run has.": self.unknown,
+            f"It brings {counted(self.new_classes, 'new class', 'new classes')}. "
+            "Check the spelling.": self.new_classes,
+            **{
+                f"Run {run} is scored again."
+                + f" It still lacks {counted(left, 'label')}." * (left > 0): 1
+                for run, left in self.runs.items()
+            },
             "Comparisons, the log and reports show the corrections.": self.corrected,
+            f"It leaves {counted(self.unchanged, 'label')} unchanged.": self.unchanged,
         }
         return View(
-            title=f"Recorded labels {self.id}." if self.id else "Nothing new to record.",
+            title=f"Recorded labels {self.id}: {done}." if self.id else "Nothing new to record.",
             tone="unsure" if self.unknown or self.new_classes or self.skipped else "neutral",
             lines=[
-                f"{counts} As they were: {self.unchanged:,}.",
-                *(
-                    f"Run {run} is scored again." + f" Labels still to come: {left:,}." * (left > 0)
-                    for run, left in self.runs.items()
-                ),
                 *(_describe_skipped(*each) for each in self.skipped.items()),
                 *(remark for remark, applies in remarks.items() if applies),
             ],

@@ -18,6 +18,7 @@ from digline.clients.store.journal import LABELS, WITHDRAWALS
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
+from digline.display.wording import counted, listed
 from digline.errors import DiglineError
 from digline.files import write_atomically
 from digline.runs.pseudonyms import Key, kind_of
@@ -41,17 +42,11 @@ class Handover(Shown):
     """How many names of each kind the copy shows, because a suite.toml lets them out."""
 
     def _view(self) -> View:
+        declared = listed([counted(n, f"real {kind} name") for kind, n in self.disclosed.items()])
         return View(
-            title=f"The copy at {self.path} holds travelling files only.",
+            title=f"The copy at {self.path} is ready. It holds no inputs, outputs or reasons.",
             tone="unsure" if self.kept else "good",
             lines=[
-                f"Files written: {len(self.written):,}.",
-                "It names the client, its suites, checks, models and commits, "
-                "and who approved or labelled.",
-                *(
-                    f"Real {kind} names that it shows, as suite.toml declares: {n:,}."
-                    for kind, n in self.disclosed.items()
-                ),
                 *(
                     f"{name} changed on both sides. The copy's is kept; merge {name}.incoming "
                     "into it, and send it back to the client."
@@ -59,6 +54,10 @@ class Handover(Shown):
                     else f"{name} was edited in the copy and is kept. Send it back to the client."
                     for name in self.kept
                 ),
+                "It names the client, its suites, checks, models and commits, "
+                "and who approved or labelled.",
+                declared and f"As suite.toml declares, it also shows {declared}.",
+                f"This handover wrote {counted(len(self.written), 'file')}.",
             ],
         )
 
