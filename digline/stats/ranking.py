@@ -10,12 +10,18 @@ References
 Manning, Raghavan and Schütze (2008), Introduction to Information Retrieval, chapter 8.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from digline.stats.arrays import Floats, divide
+
+METRIC_NAME = re.compile(
+    r"(recall(?=_at)|precision(?=_at)|hit_rate|reciprocal_rank|ndcg)(?:_at_(?:k|(\d+)))?"
+)
+"""How a check of one of these metrics is named. The groups are the metric and any `k`."""
 
 
 def relevance_tables(

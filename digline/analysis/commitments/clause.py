@@ -1,17 +1,13 @@
 """A commitment in words, as a clause for the acceptance record."""
 
 import math
-import re
 
 from digline.analysis.calibration.agreement.result import warn_of_judge
 from digline.analysis.commitments.evidence import Evidence
 from digline.display import numbers
 from digline.display.wording import check_locale, say
 from digline.runs.rules import Commitment
-
-_RETRIEVAL = re.compile(
-    r"(recall(?=_at)|precision(?=_at)|hit_rate|reciprocal_rank|ndcg)(?:_at_(?:k|(\d+)))?"
-)
+from digline.stats.ranking import METRIC_NAME
 
 
 def write_clause(
@@ -46,7 +42,7 @@ def write_clause(
         metric.say(f"clause.definition{items}", locale, positive=terms.positive),
     ]
     promise += [text("items")] if items else []
-    if retrieval := _RETRIEVAL.fullmatch(terms.check or ""):
+    if retrieval := METRIC_NAME.fullmatch(terms.check or ""):
         name, k = retrieval.groups()
         promise.append(text(f"retrieval.{name}"))
         promise += [text("retrieval.first", n=int(k))] if k else []

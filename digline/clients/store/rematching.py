@@ -13,8 +13,8 @@ from digline.runs.labels import overlay_texts
 from digline.runs.pseudonyms import Key
 from digline.runs.rules import FieldRule
 from digline.runs.run import Run
+from digline.stats.ranking import METRIC_NAME
 
-_RANKING = r"(recall|precision)_at_(k|\d+)|(hit_rate|reciprocal_rank|ndcg)(_at_\d+)?"
 _CALL = ["case_id", "sample"]
 
 
@@ -40,7 +40,7 @@ def matched_checks(run: Run, sides: Sides) -> list[str]:
     # Scores that the table itself gave have no digest of the relevant ids, and await none.
     ours = run.verdicts["criteria"].notna() | (run.verdicts["status"] == "unlabelled")
     checks = run.verdicts["check"][ours].drop_duplicates()
-    return checks[checks.str.fullmatch(_RANKING)].tolist()
+    return list(filter(METRIC_NAME.fullmatch, checks))
 
 
 def rematch(run: Run, options: ReadOptions) -> Run:
