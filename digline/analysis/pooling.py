@@ -75,3 +75,10 @@ def pool_runs(runs: Sequence[Run]) -> Run:
         if len(twins) == len(runs)
         else None,
     )
+
+
+def judges_differ(runs: Sequence[Run], check: str | None = None) -> bool:
+    """Whether two of the runs record different judges for this check, or else for any."""
+    rules = [run.header.rules for run in runs]
+    checks = {check} if check else {name for each in rules for name in each.checks}
+    return any(len({each.check(name).judge for each in rules} - {None}) > 1 for name in checks)

@@ -16,7 +16,7 @@ from digline.runs import summary
 from digline.runs.header import Header
 from digline.runs.items.counts import tabulate_counts
 from digline.runs.judging import apply_rules
-from digline.runs.rules import Rules
+from digline.runs.rules import CheckRule, Rules
 from digline.runs.tables import encode, no_payload
 from digline.runs.unread import no_unread
 
@@ -108,11 +108,14 @@ class Run(Shown):
 
     def under(self, rules: Rules) -> Run:
         """The same scores read with `rules` laid over the run's own. No model is called."""
-        merged = self.header.rules.overlaid(rules)
+        own = self.header.rules
+        # A judge is no way of reading the scores, but where they came from.
+        judges = {name: CheckRule(judge=at.judge) for name, at in own.checks.items() if at.judge}
+        merged = own.overlaid(rules).overlaid(Rules(checks=judges))
         return self._derive(
             lambda run: run.under(rules),
             header=replace(self.header, rules=merged),
-            verdicts=apply_rules(self.verdicts, merged, previous=self.header.rules),
+            verdicts=apply_rules(self.verdicts, merged, previous=own),
         )
 
     def samples(self, numbers: Iterable[int]) -> Run:

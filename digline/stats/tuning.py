@@ -48,7 +48,8 @@ SIDE_TEST_SHARE = 0.2
 MIN_CHANCE_CASES = 3
 """The cases that must vary before a fall can be put down to chance. Rows: unchanged, 1 v 1."""
 LARGE_FALL = 0.1
-"""Of the scale. A fall of the whole by more is never cleared."""
+"""Of the scale. A fall of the whole by more is never cleared, nor is that of a class, a field or
+a group whose intervals lie further apart. Rows: a small class is lost."""
 LOAD_RISE = 0.5
 """Beyond its tolerance, the rise in latency that load may explain. Rows: latency, 1 v 1."""
 PLUNGE_FACTOR = 3.0

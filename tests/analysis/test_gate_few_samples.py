@@ -77,7 +77,7 @@ def test_broke_has_one_count():
     c = dl.compare(run_of(before), run_of(after))
     assert (c.checks.loc["score", "broke"], c.cases["beyond_noise"].sum()) == (23, 20)
     assert "23 cases broke" in c.headline()
-    assert "23 cases that used to pass now fail, of which 20" in repr(c)
+    assert "23 cases that used to pass now fail. For 20 of them" in repr(c)
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_late_labels_give_what_labels_in_the_file_would_have(agreed, tmp_path):
     later[:10].to_csv(tmp_path / "first.csv", index=False)
     said = digline(agreed, "label", tmp_path / "first.csv", "--suite", "s", "--by", "Labeller")
     assert "10 labels added" in said.output
-    assert "still to come: 30" in said.output
+    assert "still lacks 30 labels" in said.output
     assert agreed.run().summary().iloc[0][["errors", "pass_rate"]].tolist() == [0, 0.8]
     assert {each.code for each in agreed.compare().findings}.isdisjoint({"removed", "unjudged"})
     assert agreed.label(later, by="Labeller").added == 30

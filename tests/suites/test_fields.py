@@ -35,7 +35,7 @@ def counts(found):
 def test_a_description_gives_the_types(description):
     found = run({"type": "fields", "value": description})
     assert counts(found) == {"day": [1, 0, 0], "total": [1, 0, 0], "lines.price": [1, 0, 1]}
-    assert counts(run("fields"))["total"] == [0, 1, 1]
+    assert counts(run("fields"))["day"] == [0, 1, 1]
 
 
 def test_one_part_of_the_output():

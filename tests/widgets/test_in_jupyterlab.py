@@ -62,7 +62,7 @@ def test_a_recommended_threshold_is_saved_to_its_last_digit(lab):
     lab.field("Or aim for").locator("select").select_option("the best recall, at a precision of")
     lab.type("Required", "85%")
     lab.press("Recommend")
-    lab.sees(f"Threshold for score: {best}")
+    lab.sees(f"Use a threshold of {best} for")
     lab.press("Save to suite.toml")
     lab.sees(f"Saved: the threshold of score is {best}.")
     lab.press("Record in suite.toml")

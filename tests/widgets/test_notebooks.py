@@ -125,7 +125,7 @@ def test_they_run_on_the_real_data(shared, tmp_path):
     ]
     assert_shown(
         run_in_turn(tmp_path, notebooks),
-        *("476 broke", "84.0% 51.1% 1,000 476 147", "no noise", "no threshold", "Measured: 76.9%"),
-        *("419 of 419", "What moved", "Samples needed", "let through", "Floor on"),
-        *("1,023 of 1,023", "What moved", "8.8%", "kappa", "same 1,023 cases"),
+        *("476 cases broke", "84.0% 51.1% 1,000 476 147", "no noise", "no threshold"),
+        *("Measured: 76.9%", "419 of 419", "What moved", "Samples needed", "let through"),
+        *("Floor on", "1,023 of 1,023", "What moved", "8.8%", "kappa", "same 1,023 cases"),
     )

@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from digline.analysis.commitments.counting import count_strictly, find_worst, metric_of, read_calls
+from digline.analysis.commitments.counting import (
+    count_strictly,
+    find_skipped,
+    find_worst,
+    metric_of,
+    read_calls,
+)
 from digline.analysis.metrics import Metric
 from digline.analysis.metrics.answers import Answers, pick_classifier, pick_extractor
 from digline.analysis.metrics.contributions import Contributions
 from digline.analysis.metrics.positive import pick_class, predicting_checks
-from digline.analysis.pooling import pool_runs
+from digline.analysis.pooling import judges_differ, pool_runs
 from digline.analysis.selective_labels import has_selective_labels
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
@@ -48,8 +54,9 @@ def check_commitments(
     undefined value keeps no floor above 0. For F1, `count` is 2 TP and `total` is 2 TP + FP + FN.
 
     The state is `kept`, `breached` or `not_measured`. In the last, the run `lacks` `cases`,
-    `labels`, `random_labels`, `records` of cost or latency, or the `same_cases`, and `needed` says
-    for how many cases. `fresh` says that the run is a new sample, whatever its ids.
+    `labels`, `random_labels`, `records` of cost or latency, the `same_cases`, the `same_judge` or
+    any case of the `group`, and `needed` says for how many cases. `fresh` says that the run is a
+    new sample, whatever its ids.
     """
     rows = []
     if wanted := list(commitments):
@@ -107,6 +114,12 @@ def _row(run: Run, terms: Commitment, reference: Run | None, fresh: bool) -> dic
     if reference is not None:
         owed = count(reference, agreed, none_judged=True)
         members, missing, needed, lacks = _hold_to(owed, now, metric, terms, fresh=fresh)
+        if answers and judges_differ([reference, run], answers.check):
+            members, missing = members & False, np.zeros(3)
+            needed, lacks = len(run.cases), "same_judge"
+        elif answers and metric.per_class and terms.new_cases and not needed:
+            skipped = find_skipped(answers) & answers.in_group(terms.group, required=False)
+            needed, lacks = int(skipped.sum()), "labels"
     numerator, denominator, unjudged = now.sum(members) + missing
     hits, total = metric.counts((numerator, denominator))
     value = float(divide(hits, total))
@@ -132,15 +145,22 @@ def _hold_to(
     waiting = _find_waiting(now.run, metric, terms) & ~now.counted
     if fresh and waiting.any() and not metric.of_calls and has_selective_labels(now.run):
         return now.members & False, np.zeros(3), int(waiting.sum()), "random_labels"
-    missing = due & owed.members & ~_at(now.members, place)
+    members = now.members.copy()
+    # An accepted case stays in its group, whatever the run calls that group now.
+    members[place[due & (place >= 0)]] = (owed.members & _at(now.counted, place))[
+        due & (place >= 0)
+    ]
+    missing = due & owed.members & ~_at(members, place)
     late = missing & (_at(waiting, place) | metric.of_calls)
-    members, needed = now.members, int(late.sum())
+    needed = int(late.sum())
     if terms.new_cases:
         # The accepted cases, run again, are held to the limit however few they are.
         least = terms.new_cases if fresh else min(terms.new_cases, int(due.sum()))
         needed = max(0, least - int(now.counted.sum()))
     elif (due & owed.members).any():
         members = members & np.isin(np.arange(len(members)), place[due & owed.members])
+    if fresh and terms.group and not (needed or members.any()):
+        return members, np.zeros(3), 1, "group"
     lacks = "cases" if waiting.sum() < needed else "records" if metric.of_calls else "labels"
     return members, owed.sum(missing & ~late & (not needed)), needed, lacks
 

@@ -15,7 +15,7 @@ from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, SCORED, encode
-from digline.stats.arrays import Floats
+from digline.stats.arrays import Bools, Floats
 from digline.stats.scales import scale_bounds
 
 
@@ -94,6 +94,13 @@ def find_worst(metric: Metric, sign: int, *sides: Answers) -> float:
     return float(end if np.isfinite(end) else sign * np.nanmin(sign * scores))
 
 
+def find_skipped(answers: Answers) -> Bools:
+    """The failed calls that the labellers passed over, where every answer has its label."""
+    unlabelled, side = answers.label < 0, answers.side
+    in_part = (unlabelled & (side.judged > 0)).any() or len(answers.run.unlabelled)
+    return np.asarray(unlabelled & (side.asked > 0) & (not (in_part or answers.has_items)))
+
+
 def count_strictly(
     answers: Answers, metric: Metric, worst: float = 0.0, *, none_judged: bool = False
 ) -> tuple[Contributions, Floats]:
@@ -104,6 +111,10 @@ def count_strictly(
     rows = answers.rows
     lost = np.isin(rows.status, (ERROR, SCORED) if metric.source == "verdicts" else ERROR)
     lost |= none_judged
+    if metric.source == "labels" and len(answers.classes) and find_skipped(answers).any():
+        cases = answers.run.cases  # a failed call is wrong under any label
+        labels = cases["label"].mask(find_skipped(answers), answers.classes[0])
+        answers = replace(answers, run=replace(answers.run, cases=cases.assign(label=labels)))
     if metric.is_rate:
         strict = answers.count_as_wrong(lost)
     else:

@@ -96,7 +96,7 @@ def _notes(c: Any, later: Sequence[Step], rows: Sequence[MetricRow]) -> Iterator
         yield " ".join([f"If it is still blocked: {step.text}", *(f"{line}." for line in step.how)])
     if c.outcome != "worse":
         yield _retest(c.retest, c.retest_samples)
-    if c.outcome != "not_worse" and c.checks["cases"].any():
+    if c.outcome == "inconclusive" and c.checks["cases"].any():
         yield c.sensitivity()
     if any(each.outcome == "not_worse" and each.shift == "worse" for each in rows):
         yield (

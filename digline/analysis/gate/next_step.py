@@ -10,6 +10,12 @@ from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
 
 _RETESTS, _LABEL = "--retests", "digline label"
+_WITHOUT_CHANCE = ("unexplained.failed", "unexplained.fell")
+_ONLY_REPEATS_CLEAR = (
+    " A retest cannot clear it: for that, run every case 5 times on the accepted version, so that"
+    " its own variation is known."
+)
+_SETTINGS = ("alpha", "margin", "strict")
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,18 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
         return Step(missing.remedy(), _command(c, "withdraw RUN --by NAME --reason WHY"))
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
-        return Step("Nothing needs to be done.")
-    return Step("If you release this version, make it the reference.", _promote(c))
+        doubt = any(each.code == "cleared" and each.remedy() for each in ranked)
+        return Step("Nothing else needs to be done." if doubt else "Nothing needs to be done.")
+    text, agreed = (
+        "If you release this version, make it the reference.",
+        c.reference[0].header.rules,
+    )
+    if all(getattr(c.rules, name) == getattr(agreed, name) for name in _SETTINGS):
+        return Step(text, _promote(c))
+    return Step(
+        f"{text} A promotion uses the agreed settings, so record why you chose others.",
+        [f"{line} --accept WHY" for line in _promote(c)],
+    )
 
 
 def _repair(c: Any, ranked: Sequence[Finding]) -> Step:
@@ -69,6 +85,8 @@ def _remedy(c: Any, finding: Finding) -> str:
         return (
             f"Run the {counted(len(c.retest), 'doubtful case')} {c.retest_samples} more times. "
             "If the loss repeats, it is real."
+            + _ONLY_REPEATS_CLEAR
+            * any(each.key in _WITHOUT_CHANCE for each in c.findings)
         )
     if finding.hint.startswith(_LABEL):
         return "Add the right answers that are still to come, and compare again."

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from digline.analysis.commitments.naming import metric_in
@@ -148,6 +149,14 @@ def describe_loss(check: TestedCheck) -> Findings:
         of_cases("loss.groups", check, check.p.groups <= check.rules.alpha),
     ]
     yield from parts if any(parts) else [of_check("loss.scattered", check)]
+
+
+def describe_plunged_groups(key: str, check: TestedCheck, names: pd.Index) -> Findings:
+    columns = check.evidence.group_columns
+    significant = check.p.groups[columns["group"]] <= check.rules.alpha
+    for at in np.flatnonzero(check.evidence.plunged_groups & ~significant):
+        figures = {f"{side}_rate": float(columns[side][at]) for side in ("before", "after")}
+        yield of_check(f"{key}.rate", check, group=names[columns["group"][at]], **figures)
 
 
 def describe_uncleared(check: TestedCheck) -> Findings:

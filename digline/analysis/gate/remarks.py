@@ -27,7 +27,8 @@ def make_remarks(facts: Facts, changes: pd.DataFrame, *, worse: bool) -> Finding
             yield of_check("flags.read", check)
         elif evidence.aggregates and evidence.predicts_by_passing and check.is_worse:
             yield of_check("flags.perhaps", check)
-    if {"rule", "commitment"} & set(changes["what"]):
+    rejudged = any(check.evidence.mismatch == "other_rules.judge" for check in facts.checks)
+    if {"rule", "commitment"} & set(changes["what"]) and not rejudged:
         yield Finding("new_rules")
     if facts.cases.suspended.any():
         yield Finding("suspended", values={"n": int(facts.cases.suspended.sum())})

@@ -56,10 +56,15 @@ def unexplained_fall(facts: Facts) -> Findings:
     Under `strict` no broken case is put down to chance. Under `margin`, cases do not matter, and
     what blocks is a loss of that size that is not ruled out.
     """
+    too_far = "unexplained.large" if facts.cases.paired else "unexplained.few"
     for check in facts.checks:
         for measure, outcome in check.outcomes():
-            if outcome == "inconclusive":
+            if outcome == "inconclusive" and facts.rules.margin is not None:
                 yield reasons.of_margin(check, measure)
+            elif outcome == "inconclusive":
+                yield reasons.of_measure(too_far, check, measure)
+        if facts.rules.margin is None:
+            yield from reasons.describe_plunged_groups(too_far, check, facts.cases.groups)
         if check.is_worse:
             continue
         yield from reasons.describe_uncleared(check)
@@ -68,8 +73,7 @@ def unexplained_fall(facts: Facts) -> Findings:
         if check.lost_in_a_block:
             yield reasons.of_check("unexplained.block", check)
         if check.large_fall:
-            key = "unexplained.large" if facts.cases.paired else "unexplained.few"
-            yield reasons.of_measure(key, check, check.large_fall)
+            yield reasons.of_measure(too_far, check, check.large_fall)
     for spent, p_value in facts.spending:
         if spent.outcome(p_value, facts.rules.alpha) == "inconclusive":
             yield reasons.of_spending("unexplained.spending", spent)

@@ -88,6 +88,9 @@ def aggregate_table(checks: Sequence[TestedCheck]) -> pd.DataFrame:
         for (each, outcome), p_value in zip(outcomes, check.p.aggregates, strict=True):
             if each.metric is ACCURACY and of_aggregate(check, each) is None:
                 outcome = "worse"  # it is the pass rate that fell, and one figure has one outcome
+            unnamed = not each.of_items and check.positive is not None
+            if unnamed and each.of_class not in (None, check.positive) and outcome == "not_worse":
+                continue  # beside a positive class, the others are shown only where they block
             doubtful = (
                 outcome == "not_worse" and unsettled and min(each.loss.value, each.excess) > 0
             )

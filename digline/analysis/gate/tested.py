@@ -49,7 +49,8 @@ class TestedCheck:
                     self.positive,
                 )
                 unproved = margin is not None and not detail and not np.isnan(each.before.value)
-                yield each, "inconclusive" if unproved else "not_worse"
+                plunged = margin is None and each.plunged
+                yield each, "inconclusive" if unproved or plunged else "not_worse"
 
     def margin_of(self, measure: Measure) -> float | None:
         """The margin in a measure's own units, or its tolerance where that is more."""

@@ -1,6 +1,6 @@
 """What each case contributes to a metric, on the table of cases by replicates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -194,12 +194,23 @@ def _of_class(tally: Tally, claimed: Floats, actual: Bools) -> Tally:
 
 
 def prediction_metrics(
-    side: Replicates, label: Ints, classes: pd.Index, positive: str | None
+    side: Replicates,
+    label: Ints,
+    classes: pd.Index,
+    positive: str | None,
+    *,
+    of_others: Sequence[Metric] = (),
 ) -> Iterator[Contributions]:
-    """Every metric of predictions: for the positive class, or else for the largest classes."""
+    """Every metric of predictions: for the positive class, or else for the largest classes.
+
+    Beside a positive class, the other large ones get the metrics `of_others`.
+    """
     support = np.bincount(label[label >= 0])
     largest = np.sort(np.argsort(-support, kind="stable")[:MOST_CLASSES])
-    wanted = classes[largest[support[largest] > 0]].tolist() if positive is None else [positive]
+    wanted = classes[largest[support[largest] > 0]].tolist()
+    if positive is not None:
+        wanted = [positive, *(each for each in wanted if of_others and each != positive)]
     for tallies in tally_predictions(side, label, classes, wanted):
-        for metric in metrics_from("labels" if tallies.of_class is None else "classes"):
-            yield tallies.contributions(metric)
+        metrics = metrics_from("labels" if tallies.of_class is None else "classes")
+        in_full = positive is None or tallies.of_class in (None, positive)
+        yield from map(tallies.contributions, metrics if in_full else of_others)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from digline.analysis.commitments.check import check_commitments
 from digline.analysis.gate.settings import settle_pairing
+from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend
 from digline.clients.approvals.chain import StoredApproval
 from digline.clients.audit.period import Period, month_of
@@ -17,7 +18,6 @@ from digline.clients.audit.timeline import HORIZON, Timeline, on_new_cases
 from digline.clients.audit.trend import follow
 from digline.clients.store.pooled import (
     find_repeated,
-    judges_differ,
     pool_measurements,
     without_cases,
 )

@@ -7,19 +7,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from digline.analysis.pooling import pool_runs
+from digline.analysis.pooling import judges_differ, pool_runs
 from digline.errors import DiglineError
 from digline.runs.labels import identify_labels
 from digline.runs.run import Run
 from digline.runs.tables import encode
 from digline.runs.unread import FAULT, no_unread
-
-
-def judges_differ(runs: Sequence[Run]) -> bool:
-    """Whether two of the runs record different judges for one check."""
-    rules = [run.header.rules for run in runs]
-    checks = {check for each in rules for check in each.checks}
-    return any(len({each.check(check).judge for each in rules} - {None}) > 1 for check in checks)
 
 
 def _labelled_cases(run: Run) -> pd.DataFrame:

@@ -12,7 +12,8 @@ from digline.analysis.gate.evidence.chance import Chance, find_chance
 from digline.analysis.gate.evidence.measures import Measure, check_measures, label_measures
 from digline.analysis.gate.evidence.pairing import Pair
 from digline.analysis.gate.evidence.transitions import Transitions, find_transitions
-from digline.analysis.metrics import MEAN
+from digline.analysis.metrics import MEAN, PASS_RATE
+from digline.analysis.metrics.contributions import tally_verdicts
 from digline.runs.header import Repeat
 from digline.runs.rules import CheckRule, Rules
 from digline.stats.arrays import Bools, Floats, Ints, divide, sums
@@ -20,7 +21,7 @@ from digline.stats.regression.design import Design
 from digline.stats.regression.errors import error_rise
 from digline.stats.regression.series import Series
 from digline.stats.regression.unpaired import TwoSamples
-from digline.stats.tuning import MIN_REPLICATES, STRIKING_T
+from digline.stats.tuning import LARGE_FALL, MIN_REPLICATES, STRIKING_T
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,8 @@ class Evidence:
     common: Bools
     case_columns: dict[str, Any]
     group_columns: dict[str, Any]
+    plunged_groups: Bools
+    """Of the groups in `group_columns`: those whose pass rate fell too far for chance."""
     moved: Transitions
     chance: Chance
     stands_out: Bools
@@ -78,6 +81,7 @@ def gather_evidence(
     moved = find_transitions(by_case, cases)
     measures = check_measures(pair, cases, history)
     errors = (before.asked - before.judged, after.asked - after.judged)
+    groups = _by_group(pair, cases, moved.broke)
     return Evidence(
         name=pair.name,
         rule=pair.rule,
@@ -98,7 +102,8 @@ def gather_evidence(
             "passed_after": _narrow(after.passed),
             "judged_after": _narrow(after.judged),
         },
-        group_columns=_by_group(pair, cases, moved.broke),
+        group_columns=groups,
+        plunged_groups=_plunged_groups(pair, cases, groups),
         moved=moved,
         chance=find_chance(
             by_case if pair.paired else replace(by_case, paired=True), moved, by_score=not apart
@@ -157,3 +162,25 @@ def _by_group(pair: Pair, cases: Cases, broke: Bools) -> dict[str, Any]:
     every = {"group": np.arange(groups), "cases": sizes, "before": old, "after": new}
     every |= {"difference": new - old, "broke": np.bincount(code[broke[used]], minlength=groups)}
     return {name: values[sizes > 0] for name, values in every.items()}
+
+
+def _plunged_groups(pair: Pair, cases: Cases, groups: dict[str, Any]) -> Bools:
+    """As for a class, the intervals before and after lie over a tenth apart.
+
+    A group may be one request that fails whole, which a group that rose as far shows.
+    """
+    used = pair.has_verdict & (cases.group[pair.case] >= 0)
+    fell: Bools = groups["difference"] < -LARGE_FALL - (pair.rule.tolerance or 0)
+    if not (used.any() and fell.any()) or len(fell) < 2:
+        return fell & False
+    case = pair.case[used]
+    clusters = None if cases.cluster is None else cases.cluster[case]
+    old, new = (
+        tally_verdicts(side)
+        .contributions(PASS_RATE)[used]
+        .estimate_slices(cases.group[case], len(cases.groups), clusters)
+        .iloc[groups["group"]]
+        for side in (pair.before, pair.after)
+    )
+    rose = (new["low"] - old["high"] > LARGE_FALL).any()
+    return fell & (old["low"] - new["high"] > LARGE_FALL).to_numpy() & ~rose

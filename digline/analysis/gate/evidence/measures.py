@@ -10,7 +10,7 @@ import numpy as np
 from digline.analysis.alignment import Cases
 from digline.analysis.gate.evidence.drift import Day, days_of, drift_in
 from digline.analysis.gate.evidence.pairing import Pair
-from digline.analysis.metrics import MEAN, PASS_RATE, Metric
+from digline.analysis.metrics import MEAN, PASS_RATE, RECALL, Metric
 from digline.analysis.metrics.contributions import (
     Contributions,
     prediction_metrics,
@@ -28,7 +28,7 @@ from digline.stats.regression.design import Design
 from digline.stats.regression.non_inferiority import Loss
 from digline.stats.regression.series import Series
 from digline.stats.regression.unpaired import TwoSamples
-from digline.stats.tuning import MIN_PERMUTATIONS, MIN_REPLICATES
+from digline.stats.tuning import LARGE_FALL, MIN_PERMUTATIONS, MIN_REPLICATES
 from digline.stats.variance import Variance
 
 _PARTS = ("", "_low", "_high", "_count", "_total")
@@ -75,6 +75,16 @@ class Measure:
     """The effective sample size of each side: in cases for new cases, and otherwise in samples."""
 
     @property
+    def plunged(self) -> bool:
+        """Whether it is of one class or field, and fell too far for chance in any system."""
+        gap = min(
+            self.sign * (old - new)
+            for old in (self.before.low, self.before.high)
+            for new in (self.after.low, self.after.high)
+        )
+        return self.of_class is not None and gap > LARGE_FALL and self.excess > LARGE_FALL
+
+    @property
     def columns(self) -> dict[str, Any]:
         """Those that checks and aggregates share."""
         values = *astuple(self.before), *astuple(self.after), *astuple(self.change)[:3], self.noise
@@ -116,7 +126,11 @@ def label_measures(
         *((side.judged > 0) & (label >= 0) for side in (pair.before, pair.after))
     )
     both = pair.before, pair.after
-    sides = [prediction_metrics(side, label, cases.classes, positive) for side in both]
+    # A small class can be lost whole while the positive one and the accuracy hardly move.
+    sides = [
+        prediction_metrics(side, label, cases.classes, positive, of_others=[RECALL])
+        for side in both
+    ]
     if all(side.rows.counts is not None for side in both):
         items = [ItemCounts(side) for side in both]
         labelled = pair.compared(items[0].counted, items[1].counted)
