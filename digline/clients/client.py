@@ -428,7 +428,7 @@ class Client(Shown):
         save_tolerance(self.store(suite), name, tolerance, metric=metric)
 
     def save_agreement(self, suite: str, judge: Agreement) -> None:
-        """Write a result of `digline.agreement` to suite.toml: its kappa and number of cases."""
+        """Write a result of `digline.agreement` to suite.toml: its kappa, cases and threshold."""
         from digline.clients.suite_edits import save_agreement
 
         save_agreement(self.store(suite), judge)

@@ -45,7 +45,7 @@ def save_agreement(store: SuiteStore, judge: Agreement) -> None:
 
 def _inline(record: JudgeAgreement) -> InlineTable:
     table = tomlkit.inline_table()
-    table.update(record.model_dump())
+    table.update(record.model_dump(exclude_none=True))
     return table
 
 

@@ -34,6 +34,8 @@ class JudgeAgreement(FileModel):
 
     kappa: float = Field(ge=-1, le=1)
     cases: int = Field(gt=0)
+    threshold: float | None = None
+    """The check's threshold when this was measured. It says nothing of any other."""
 
 
 class CheckRule(FileModel):
@@ -59,6 +61,12 @@ class CheckRule(FileModel):
     def sign(self) -> int:
         """Multiplying a score by this makes higher better."""
         return -1 if self.direction == "lower" else 1
+
+    @property
+    def current_agreement(self) -> JudgeAgreement | None:
+        """The recorded agreement, if it was measured at this threshold."""
+        recorded = self.agreement
+        return recorded if recorded and recorded.threshold == self.threshold else None
 
 
 class FieldRule(FileModel):

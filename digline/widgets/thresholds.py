@@ -219,7 +219,7 @@ class ThresholdSlider(Panel):
         except DiglineError as error:
             self._advice.value = note(str(error))
             return
-        if choice.reachable:
+        if choice.useful:
             self.slider.value = choice.threshold
         self._advice.value = Markup(choice._repr_html_())
 

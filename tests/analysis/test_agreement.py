@@ -154,8 +154,43 @@ def test_labels_are_read_in_the_judges_classes():
     assert dl.agreement(run, labels=italian).kappa == dl.agreement(RUN, labels=LABELS).kappa
     with pytest.raises(dl.DiglineError, match="no class in common"):
         dl.agreement(run, labels=LABELS)
-    mistyped = LABELS.assign(label=LABELS["label"].mask(LABELS.index == 0, "pas"))
-    assert "There are 3 labels" in repr(dl.agreement(RUN, labels=mistyped, positive="pass"))
+    run = dl.load(JUDGED.assign(predicted=np.where(JUDGED["score"] > 0.5, "good", "bad")))
+    for positive in (None, "pass", "good"):
+        judge = dl.agreement(run, labels=LABELS, positive=positive)
+        assert judge.estimates == dl.agreement(RUN, labels=LABELS).estimates
+
+
+@pytest.mark.parametrize("positive", [None, "pass"])
+def test_a_label_that_is_no_verdict_is_left_out_and_a_synonym_counts(positive):
+    typed = LABELS.assign(label=["unsure", "?", "passs", "OK", *LABELS["label"][4:]])
+    judge = dl.agreement(RUN, labels=typed, positive=positive)
+    assert judge.kappa == dl.agreement(RUN, labels=LABELS[3:]).kappa
+    assert "3 of its rows (1, 2, 3)" in repr(judge)
+    assert "passs" not in repr(judge)
+    assert dl.sweep(RUN, labels=typed, positive=positive).recommend().recall.total == 6
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["pass"] * 9 + ["partial"] + ["fail"] * 10,
+        ["pass"] * 9 + ["borderline"] * 5 + ["fail"] * 6,
+        ["1"] * 9 + ["2"] + ["0"] * 10,
+    ],
+)
+def test_a_real_third_class_is_kept(labels):
+    table = LABELS.assign(label=labels)
+    judge = dl.agreement(RUN, labels=table, positive=labels[0])
+    assert judge.kappa.total == 20
+    assert "There are 3 labels" in repr(judge)
+    with pytest.raises(dl.DiglineError, match="3 different labels"):
+        dl.sweep(RUN, labels=table).recommend()
+
+
+def test_ids_that_lost_their_leading_zeros_are_matched():
+    run = dl.load(JUDGED.assign(case_id=[f"{at:04}" for at in range(20)]))
+    judge = dl.agreement(run, labels=LABELS.assign(case_id=range(20)))
+    assert judge.kappa == dl.agreement(RUN, labels=LABELS).kappa
 
 
 def lenient(known):

@@ -80,3 +80,25 @@ def test_a_bare_graded_score_is_held_to_its_labels_even_at_chance(check, poor):
     run = dl.load(table.assign(score=3 + 5 * table["score"]))
     assert (FLAG in floor(run).clause()) is poor
     assert FLAG not in dl.commitment(run, "latency", new_cases=200).clause()
+
+
+@pytest.mark.parametrize("wrong", [0, 36])
+def test_a_kappa_holds_only_at_its_own_threshold(tmp_path, wrong):
+    outdated, table = "only at another pass mark", verdicts(wrong)
+    labels = table[["case_id", "label"]]
+    client = dl.Client.init(tmp_path / "client", "Newcomer")
+    client.add(dl.load(table.drop(columns="label").assign(score=0.2 + 0.6 * table["score"])), "s")
+    client.save_threshold("s", "score", 0.5)
+    client.save_agreement("s", dl.agreement(client.run(), labels=labels))
+    client.promote(by="Demo approver")
+    assert outdated not in floor(client.run()).clause()
+
+    client.save_threshold("s", "score", 0.1)
+    assert outdated in floor(client.run()).clause()
+    assert outdated not in page(client.reference(), tmp_path)
+
+    client.save_agreement("s", dl.agreement(client.run(), labels=labels))
+    assert "(Cohen's kappa) was 0," in floor(client.run()).clause()
+    accepted = page(client.reference(), tmp_path)
+    assert outdated not in accepted
+    assert (FLAG in accepted) is bool(wrong)

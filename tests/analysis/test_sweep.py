@@ -161,3 +161,21 @@ def test_charts_keep_names_as_text(kind):
         ax = dl.sweep(dl.load(rows), positive=r"_$\b{$").plot(kind=kind, threshold=0.5)
         assert ax.has_data()
         assert "<svg" in svg(ax.figure)
+
+
+@pytest.mark.parametrize(
+    "scores", [[0.5, 0.571, 0.6, 0.889, 1.0], [1, 2, 4, 5], [0.3], [0.3, 0.1 + 0.2], [0, 1e-300, 9]]
+)
+def test_the_histogram_holds_every_case(scores):
+    run = dl.load(pd.DataFrame({"case_id": range(len(scores)), "score": scores}))
+    (bars,) = dl.sweep(run).plot(kind="distribution").patches
+    assert bars.get_data().values.sum() == len(scores)
+
+
+def test_a_judge_of_pure_noise_is_not_recommended():
+    rng = np.random.default_rng(0)
+    table = {"case_id": range(120), "score": rng.random(120), "label": rng.random(120) < 0.85}
+    sweep = dl.sweep(dl.load(pd.DataFrame(table)))
+    assert not sweep.recommend().useful
+    assert "Do not use" in repr(sweep.recommend())
+    assert "no better than chance" in repr(sweep)

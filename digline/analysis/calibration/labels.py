@@ -7,10 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from digline.analysis.calibration.verdict_words import is_passing_word, spell_verdicts
 from digline.analysis.metrics.positive import pick_class, positive_class
 from digline.errors import DiglineError
 from digline.files import StrPath
-from digline.readers.names import class_names, column_key, commonest_spellings, folded, respelt
+from digline.readers.names import (
+    class_name,
+    class_names,
+    column_key,
+    commonest_spellings,
+    folded,
+    respelt,
+)
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.vocabulary import ROLES
 from digline.runs.rules import Rules
@@ -36,8 +44,13 @@ class Labelling:
     notes: tuple[str, ...] = ()
 
 
-def join_labels(run: Run, source: StrPath | pd.DataFrame | None) -> Labelling:
-    """Label each case as most of its labellers did. The table's labels replace the run's own."""
+def join_labels(
+    run: Run, source: StrPath | pd.DataFrame | None, *, classes: Iterable[object] = ()
+) -> Labelling:
+    """Label each case as most of its labellers did. The table's labels replace the run's own.
+
+    Among passes and fails, any other word is left out, unless the run or `classes` has it.
+    """
     if source is None:
         votes = pd.DataFrame(columns=["case_id", "labeller", "label"], dtype="str")
         return Labelling(run=run, votes=votes, unmatched=pd.DataFrame(columns=["row", "case_id"]))
@@ -53,7 +66,11 @@ def join_labels(run: Run, source: StrPath | pd.DataFrame | None) -> Labelling:
     votes = votes.assign(case_id=decode(case, run.cases["case_id"]))[case >= 0]
     predicted = run.verdicts["predicted"].dropna().unique().tolist()
     votes["label"] = respelt(votes["label"], lambda label: _as_predicted(predicted, label))
-    votes = votes.drop_duplicates(["case_id", "labeller", "label"])
+    named = [*run.cases["label"].dropna().unique(), run.header.rules.positive, *classes]
+    spelt = spell_verdicts(votes["label"], predicted, list(map(class_name, named)))
+    votes["label"] = respelt(votes["label"], lambda label: spelt.get(label, label))
+    unread = votes["row"][votes["label"].isna()]
+    votes = votes.dropna(subset="label").drop_duplicates(["case_id", "labeller", "label"])
     _refuse_conflicts(votes, name)
 
     counts = votes.groupby(["case_id", "label"], as_index=False).size()
@@ -62,12 +79,14 @@ def join_labels(run: Run, source: StrPath | pd.DataFrame | None) -> Labelling:
     labels = decode(encode(run.cases["case_id"], decided["case_id"]), decided["label"])
     notes = []
     if len(unmatched):
-        rows = ", ".join(map(str, unmatched["row"].head(5))) + (
-            ", ..." if len(unmatched) > 5 else ""
-        )
         notes.append(
-            f"{name}: no case of the run has the id in {len(unmatched):,} of its rows ({rows}), "
+            f"{name}: no case of the run has the id in {_list_rows(unmatched['row'])}, "
             "so they were left out. See `.unmatched`."
+        )
+    if len(unread):
+        notes.append(
+            f"{name}: a label is neither a pass nor a fail in {_list_rows(unread)}, so it was "
+            "left out. Correct any that is mistyped."
         )
     if tied := leading["case_id"].nunique() - len(decided):
         notes.append(f"The labellers are tied on {tied:,} of the cases, which count as unlabelled.")
@@ -82,10 +101,29 @@ def join_labels(run: Run, source: StrPath | pd.DataFrame | None) -> Labelling:
 def passing_class(run: Run, given: object, classes: Iterable[str] | None = None) -> str | None:
     """The positive class among `classes`, by default the run's labels. None where it is unknown."""
     known = run.cases["label"].dropna().unique().tolist() if classes is None else list(classes)
-    if given is None:
+    if given is not None:
+        same = [name for name in known if is_passing_word(name)] * is_passing_word(
+            class_name(given)
+        )
+        given = same[0] if len(same) == 1 else given
+        return positive_class(given, Rules(), known, needed=True) if known else None
+    for rules in (run.header.rules, Rules()):
         with suppress(DiglineError):  # people may have labelled something else than the suite does
-            return positive_class(None, run.header.rules, known, needed=True)
-    return positive_class(given, Rules(), known, needed=True) if known else None
+            if found := positive_class(None, rules, known, needed=True):
+                return found
+    passing = list(filter(is_passing_word, known))
+    return passing[0] if len(passing) == 1 and len(known) <= 2 else None
+
+
+def unknown_passing_class(run: Run) -> DiglineError:
+    """The error for labels of which none is plainly the one that should pass."""
+    labels = run.cases["label"].nunique()
+    return DiglineError(
+        f"The cases have {labels:,} different labels, and none is plainly the one that should "
+        "pass. Name it with `positive`"
+        + ", and all the others will count as fails" * (labels > 2)
+        + ". The labels are in run.cases['label'], or in the table that you gave."
+    )
 
 
 def note_other_labels(run: Run, passing: str | None) -> list[str]:
@@ -96,6 +134,12 @@ def note_other_labels(run: Run, passing: str | None) -> list[str]:
         return [advice] if labels else []
     others = f"There are {labels:,} labels: all but {passing} count as ones that should fail."
     return [others] if labels > 2 else []
+
+
+def _list_rows(rows: pd.Series) -> str:
+    distinct = rows.drop_duplicates().sort_values()
+    first = ", ".join(map(str, distinct.head(5))) + ", ..." * (len(distinct) > 5)
+    return f"{len(distinct):,} of its rows ({first})"
 
 
 def _read_votes(source: StrPath | pd.DataFrame, name: str) -> pd.DataFrame:
@@ -144,14 +188,20 @@ def _holds_votes(column: str) -> bool:
 
 
 def _match(ids: pd.Series, known: pd.Series) -> Ints:
-    """The case that each id names, in any letter case where that leaves no doubt."""
+    """The case that each id names, even as a spreadsheet respelt it, if that leaves no doubt."""
     case = encode(ids, known).copy()
     if (case < 0).any():
-        loose = respelt(known, folded)
+        loose = respelt(known, _loose_id)
         case[case < 0] = encode(
-            respelt(ids[case < 0], folded), loose.mask(loose.duplicated(keep=False))
+            respelt(ids[case < 0], _loose_id), loose.mask(loose.duplicated(keep=False))
         )
     return case
+
+
+def _loose_id(case_id: str) -> str:
+    """Without letter case, and a number without its leading zeros."""
+    word = folded(case_id)
+    return word.lstrip("0") or "0" if word.isdigit() else word
 
 
 def _refuse_conflicts(votes: pd.DataFrame, name: str) -> None:

@@ -271,7 +271,10 @@ class SuiteStore:
         checks = dict(frozen.checks)
         for name, spec in self.file.checks.items():
             if words := {key: value for key in DESCRIPTIVE if (value := getattr(spec, key))}:
-                checks[name] = frozen.check(name).model_copy(update=words)
+                rule = frozen.check(name).model_copy(update=words)
+                # A kappa that was measured at a later threshold is not about this reference.
+                kept = rule.current_agreement or frozen.check(name).current_agreement
+                checks[name] = rule.model_copy(update={"agreement": kept}) if kept else rule
         return frozen.model_copy(update={"checks": checks})
 
     def _open(

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from digline.display.charts.canvas import GREY, LIGHT, axes, literal
 from digline.display.charts.threshold_curves import legend_above, mark_threshold, shares_on_y
 from digline.display.view import COLOURS
+from digline.stats.arrays import Floats
 
 BINS = 25
 _LOOKS = ((COLOURS["neutral"], None), (COLOURS["unsure"], "///"), (GREY, None))
@@ -18,12 +19,7 @@ def plot_distribution(
     """Draw a histogram for each of three columns of cases, which are indexed by score."""
     ax = axes(ax)
     scores = weights.index.to_numpy(dtype=float)
-    scores = np.where(np.isclose(scores, scores[0], atol=0), scores[0], scores)  # mere rounding
-    reach = 0 if np.ptp(scores) else max(0.5, abs(scores[0]) / 2)
-    edges = np.linspace(scores.min() - reach, scores.max() + reach, BINS + 1)
-    gap = np.abs(np.diff(scores)).min() if len(scores) > 1 else 0
-    if gap * BINS > np.ptp(scores) > 0:  # a rating scale: one bar for each rating
-        edges = np.arange(scores.min() - gap / 2, scores.max() + gap, gap)
+    edges = _bin_edges(scores)
     for (name, column), (colour, hatch) in zip(weights.items(), _LOOKS, strict=True):
         if column.any():
             heights = np.histogram(scores, edges, weights=column)[0]
@@ -36,6 +32,16 @@ def plot_distribution(
     ax.grid(axis="y", color=LIGHT)
     legend_above(ax)
     return ax
+
+
+def _bin_edges(scores: Floats) -> Floats:
+    """Equal bins, with the lowest and the highest score at a centre. Each rating gets its own."""
+    low, high = scores.min(), scores.max()
+    if np.isclose(low, high, atol=0):  # one score, but for rounding
+        return low + np.array([-1, 1]) * max(0.5, abs(low) / 2)
+    steps = round(min(BINS, (high - low) / np.abs(np.diff(scores)).min()))
+    half = (high - low) / steps / 2
+    return np.linspace(low - half, high + half, steps + 2)
 
 
 def plot_reliability(

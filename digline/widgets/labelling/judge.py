@@ -69,7 +69,7 @@ class AgreementPanel(Panel):
             *tables, (disagreements, _) = view.tables.items()  # those are paged below
             figures = Markup(replace(view, tables=dict(tables)).html())
             self._figures.value = figures + tag("h4", disagreements)
-            if saved := run.header.rules.check(check).agreement:
+            if saved := run.header.rules.check(check).current_agreement:
                 self.message.value = faint(
                     f"suite.toml records a kappa of {saved.kappa} on {saved.cases:,} cases."
                 )
@@ -79,7 +79,8 @@ class AgreementPanel(Panel):
         client, suite, judge = self._tuning.client, self._tuning.suite, self.value
         with self.explaining():
             if client is None or suite is None:
-                table = {"checks": {judge.check: {"agreement": judge.record.model_dump()}}}
+                record = judge.record.model_dump(exclude_none=True)
+                table = {"checks": {judge.check: {"agreement": record}}}
                 self.message.value = to_paste(tomlkit.dumps(table))
                 return
             client.save_agreement(suite, judge)

@@ -264,7 +264,8 @@ class Labeller(Panel):
             judge, said = self.agreement(), []
             if self._of_cases:
                 given = self._file.labels(self._run, with_own=False)
-                agreed = join_labels(self._run, given).run.cases[["case_id", "label"]].dropna()
+                joined = join_labels(self._run, given, classes=given["label"].unique())
+                agreed = joined.run.cases[["case_id", "label"]].dropna()
                 stored = self._client.label(agreed, self._suite, by=self._name)
                 said.append(f"{stored.added:,} labels were added, {stored.corrected:,} corrected.")
             self._client.save_agreement(self._suite, judge)

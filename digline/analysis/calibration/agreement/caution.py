@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from digline.analysis.calibration.agreement.measure import agreement
-from digline.analysis.calibration.agreement.result import POOR_KAPPA, Agreement
+from digline.analysis.calibration.agreement.result import POOR_KAPPA, Agreement, OutdatedAgreement
 from digline.analysis.calibration.labels import passing_class
 from digline.analysis.metrics.positive import declared_to_flag, names_a_quality, predicting_checks
 from digline.errors import DiglineError
@@ -14,16 +14,19 @@ _PASSING = frozenset({"pass", "passed", "ok", "good"})
 
 
 def find_poor_agreement(run: Run, check: str) -> JudgeAgreement | None:
-    """The check's agreement with people, if it is poor.
+    """The check's agreement with people, if it is poor or known only at another threshold.
 
     That is the one in the run's rules or the one with the run's own labels, whichever rests on
     more cases.
     """
-    known = [run.header.rules.check(check).agreement]
+    rule = run.header.rules.check(check)
+    known = [rule.current_agreement]
     with suppress(DiglineError):  # no verdicts, or an undefined kappa
         if own := _measure_on_own_labels(run, check):
             known.insert(0, own.record)
     found = max(filter(None, known), key=lambda each: each.cases, default=None)
+    if found is None and rule.agreement:
+        return OutdatedAgreement(**rule.agreement.model_dump())
     return found if found and found.kappa < POOR_KAPPA else None
 
 

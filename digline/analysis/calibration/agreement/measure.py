@@ -12,6 +12,7 @@ from digline.analysis.calibration.labels import (
     join_labels,
     note_other_labels,
     passing_class,
+    unknown_passing_class,
 )
 from digline.analysis.metrics import RECALL
 from digline.analysis.metrics.answers import Answers, list_classes
@@ -74,7 +75,8 @@ def agreement(
     >>> judge.sensitivity.value, judge.specificity.value, judge.kappa.value
     (1.0, 0.5, 0.5)
     """
-    labelling = join_labels(_count_every_prediction(pool_runs(as_runs(run))), labels)
+    pooled = _count_every_prediction(pool_runs(as_runs(run)))
+    labelling = join_labels(pooled, labels, classes=[positive])
     name = labelling.run.pick_check(check)
     labelling, passing = _match_classes(labelling, name, positive)
     answers = Answers.read(labelling.run, name, passing)
@@ -128,10 +130,7 @@ def _match_classes(labelling: Labelling, check: str, given: object) -> tuple[Lab
         )
     passing = passing_class(run, given)
     if passing is None:
-        raise DiglineError(
-            "Name the label that a pass stands for with `positive`; the labels are in "
-            "run.cases['label']."
-        )
+        raise unknown_passing_class(run)
     others = [name for name in labels if name != passing]
     other = others[0] if len(others) == 1 else f"not {passing}"
     cases, votes = (

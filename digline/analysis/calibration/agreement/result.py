@@ -60,7 +60,11 @@ class Agreement(ByMetric):
         """The numbers that suite.toml holds."""
         if np.isnan(self.kappa.value):
             raise DiglineError("Kappa is undefined, as every case is in one class. Label more.")
-        return JudgeAgreement(kappa=round(self.kappa.value, 3), cases=round(self.kappa.total))
+        return JudgeAgreement(
+            kappa=round(self.kappa.value, 3),
+            cases=round(self.kappa.total),
+            threshold=self.labelling.run.header.rules.check(self.check).threshold,
+        )
 
     def apply(self, run: Run) -> Run:
         """The run with this result in its rules, where a clause or a report will find it."""
@@ -119,8 +123,14 @@ class Agreement(ByMetric):
         return _describe(self, self._disagreements)
 
 
+class OutdatedAgreement(JudgeAgreement):
+    """One that was measured at another threshold than the check has now."""
+
+
 def warn_of_judge(check: str, found: JudgeAgreement, locale: str = "en") -> str:
-    """What every reader of a poorly agreeing check's numbers is told."""
+    """What every reader of a check's numbers is told, where its agreement is poor or outdated."""
+    if isinstance(found, OutdatedAgreement):
+        return say("clause.outdated_judge", locale, check=check)
     kappa, cases = numbers.exact(found.kappa, locale), numbers.count(found.cases, locale)
     return say("clause.poor_judge", locale, check=check, kappa=kappa, cases=cases)
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from digline.analysis.calibration.agreement.result import POOR_KAPPA
 from digline.analysis.calibration.sweep.goal import Goal, estimate_optimism, price_errors
 from digline.analysis.calibration.sweep.table import Scores
 from digline.analysis.metrics import metrics_from
 from digline.analysis.metrics.estimates import ByMetric
 from digline.display import numbers
-from digline.display.view import View
+from digline.display.view import Tone, View
 from digline.errors import DiglineError
 from digline.runs.rules import CheckRule, Rules
 from digline.runs.run import Run
@@ -40,6 +41,11 @@ class Choice(ByMetric):
     @property
     def reachable(self) -> bool:
         return not math.isnan(self.threshold)
+
+    @property
+    def useful(self) -> bool:
+        """Whether it agrees with the labels beyond chance. If not, it is no recommendation."""
+        return self.reachable and self.scores.beats_chance(self.threshold)
 
     def apply(self, run: Run) -> Run:
         """`run`, read again under this threshold. No model is called."""
@@ -82,7 +88,10 @@ class Choice(ByMetric):
             }
             for name, rate in self.estimates.items()
         )
-        lines = [f"It gives {self._wish}. {scores.describe_rule(self.threshold)}"]
+        lines = [
+            f"It gives {self._wish}. {scores.describe_rule(self.threshold)}",
+            scores.describe_errors(self.threshold),
+        ]
         notes = ["What to expect is corrected for the luck of choosing on these same cases."]
         if goal.constraint and self.estimates[goal.constraint.name].value < goal.required - SLACK:
             name = goal.constraint.name
@@ -92,9 +101,21 @@ class Choice(ByMetric):
             costs = goal.wanted.value(scores.tally)
             if costs[-1] < costs[:-1].min() - SLACK:
                 notes.append("At these prices, letting no case pass would cost less still.")
-        title = f"Use a threshold of {self.threshold:.12g} for “{scores.check}”."
+        title, step, tone = self._advise()
+        return View(title=title, tone=tone, lines=lines, step=step, tables={"": table}, notes=notes)
+
+    def _advise(self) -> tuple[str, str, Tone]:
+        """The title, the next step and the tone."""
+        subject = f"threshold of {self.threshold:.12g} for “{self.scores.check}”"
+        if not self.useful:
+            title = f"Do not use a {subject}: it sorts these cases no better than chance could."
+            return title, "Improve the judge, label more cases, or choose another goal.", "bad"
+        if (kappa := self.scores.agreement_at(self.threshold).value) < POOR_KAPPA:
+            title = f"A {subject} meets the goal, but agrees poorly with the labels."
+            step = f"Its kappa is {kappa:.2f}, so improve the judge before you sign for it."
+            return title, step, "unsure"
         step = "Read a run under it with .apply(run), or put it in suite.toml."
-        return View(title=title, lines=lines, step=step, tables={"": table}, notes=notes)
+        return f"Use a {subject}.", step, "neutral"
 
 
 def choose(scores: Scores, goal: Goal) -> Choice:

@@ -53,7 +53,7 @@ def sweep(
     >>> thresholds.roc_area, thresholds.recommend(recall=1).threshold
     (0.75, 0.4)
     """
-    labelling = join_labels(pool_runs(as_runs(run)), labels)
+    labelling = join_labels(pool_runs(as_runs(run)), labels, classes=[positive])
     name = labelling.run.pick_check(check)
     passing = passing_class(labelling.run, positive)
     if labelling.run.header.rules.check(name).direction == "lower":

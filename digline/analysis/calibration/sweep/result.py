@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from digline.analysis.arguments import finite_argument, share_argument
+from digline.analysis.calibration.labels import unknown_passing_class
 from digline.analysis.calibration.sweep.choice import Choice, choose
 from digline.analysis.calibration.sweep.goal import Goal, price_errors
 from digline.analysis.calibration.sweep.table import COUNTS, Scores
@@ -205,10 +206,12 @@ class Sweep(Shown):
         return threshold_curves.plot_precision_recall(self.table, area, marked, ax=ax)
 
     def _need_labels(self) -> None:
+        if self.positive is None and self.run.cases["label"].count():
+            raise unknown_passing_class(self.run)
         if not self.scores.labelled.any():
             raise DiglineError(
-                "This needs labelled cases, and the label that should pass: give the sweep "
-                "`labels` or `positive`. Without them, choose from the pass rates in `.table`."
+                "This needs labelled cases that the check has judged: give the sweep `labels`. "
+                "Without them, choose from the pass rates in `.table`."
             )
 
     def _view(self) -> View:
@@ -235,6 +238,12 @@ class Sweep(Shown):
                 f"best F1, with a precision of {precision} and a recall of {recall}."
             )
             step = "Call .recommend(), with precision= or recall= if you must reach one."
+            if not self.scores.beats_chance(best["threshold"]):
+                title = (
+                    f"Even at its best F1, “{self.check}” sorts these cases no better than chance "
+                    "could."
+                )
+                step = "Improve the judge, or label more cases."
             lines.append(
                 f"The ROC area is {numbers.number(self.roc_area)}, where 0.5 is what chance gives, "
                 f"and the average precision is {numbers.number(self.average_precision)}."

@@ -9,16 +9,19 @@ import pandas as pd
 
 from digline.analysis.metrics import PASS_RATE, Metric, Tally, metrics_from
 from digline.analysis.metrics.definition import Ratio
+from digline.display import numbers
 from digline.errors import DiglineError
 from digline.runs.rules import CheckRule
 from digline.runs.run import Run
 from digline.runs.tables import cluster_codes, encode
 from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide, sums
+from digline.stats.concordance import kappa
 from digline.stats.intervals import Estimate, effective_sizes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+ALPHA = 0.05
 MOST_CELLS = 100_000
 COUNTS = ("tp", "fp", "fn", "tn")
 
@@ -111,6 +114,28 @@ class Scores:
             count, total = (float(each[1]) for each in metric.counts(ratio))
             found[metric] = Estimate(value, low, high, count, total)
         return found
+
+    def agreement_at(self, threshold: float) -> Estimate:
+        """Cohen's kappa between the labels and the verdicts that this threshold gives."""
+        known, passes = self.labelled, self.step >= self.first_passing(threshold)
+        unit = self.case if self.cluster is None else self.cluster
+        return kappa(1 * self.actual[known], 1 * passes[known], self.weight[known], unit[known])
+
+    def beats_chance(self, threshold: float) -> bool:
+        """Whether the verdicts at this threshold agree with the labels beyond chance.
+
+        The best of many thresholds does so by luck too often, so the scores of the two labels must
+        also differ by Smirnov's one-sided test, which allows for trying them all.
+        """
+        tp, fp = self.tally.tp, self.tally.fp
+        gap, size = (tp / tp[0] - fp / fp[0]).max(), 1 / (1 / tp[0] + 1 / fp[0])
+        return bool(np.exp(-2 * size * gap**2) <= ALPHA and self.agreement_at(threshold).low > 0)
+
+    def describe_errors(self, threshold: float) -> str:
+        """How many cases of each label pass."""
+        tally, step = self.tally, self.first_passing(threshold)
+        right, wrong = (numbers.share_of(each[step], each[0]) for each in (tally.tp, tally.fp))
+        return f"It passes {right} cases that should pass, and {wrong} that should fail."
 
     def describe_rule(self, threshold: float | None = None) -> str:
         """Which scores pass, and what a pass stands for."""
