@@ -71,6 +71,24 @@ def five_checks(rng, change=unchanged, cases=100, samples=(5, 5), labelled=False
     return gate(side(first, samples[0]), side(change(first), samples[1]))
 
 
+def small_classes(rng, lost=0):
+    """24 classes of 10 cases, which are also the groups. The first may be lost whole."""
+    label = rng.permutation(240) % 24
+    chances = np.where(label == 0, 0.98, rng.choice([0.98, 0.9, 0.6], 24, p=[0.6, 0.3, 0.1])[label])
+
+    def side(chances):
+        right = rng.random(240) < chances
+        said = np.where(right, label, (label + rng.integers(1, 24, 240)) % 24)
+        names = {"label": label.astype(str), "group": label, "predicted": said.astype(str)[:, None]}
+        return table(right[:, None] * 1.0, **names)
+
+    return gate(side(chances), side(chances * (label >= lost)), positive="1")
+
+
+def nearly_all_pass(rng, samples):
+    return gate(*(table(draw(rng, np.full(100, 0.98), n)) for n in (samples, 1)))
+
+
 def retested(rng, change=unchanged):
     chances = pass_probabilities(rng)
     before, after = run_of(table(draw(rng, chances))), run_of(table(draw(rng, change(chances), 1)))
@@ -233,6 +251,12 @@ def five_samples():
 
 
 def few_samples():
+    yield Scenario("unchanged; 24 classes of 10 cases, 1 v 1", small_classes, {"not_worse": 0.9})
+    lost = partial(small_classes, lost=1)
+    yield Scenario("a small class is lost: one of those 24, 1 v 1", lost, {}, {"not_worse": 0.05})
+    for samples in (1, 5):
+        trial = partial(nearly_all_pass, samples=samples)
+        yield Scenario(f"unchanged; every case passes 98% of the time, {samples} v 1", trial)
     for trial, name in ((one_check, "unchanged"), (five_checks, "unchanged; 5 checks, groups")):
         for samples in ((1, 1), (2, 2), (3, 3), (5, 1)):
             target = {"not_worse": 0.75 if trial is five_checks and samples == (1, 1) else 0.9}

@@ -12,8 +12,7 @@ from digline.display.wording import counted
 _RETESTS, _LABEL = "--retests", "digline label"
 _WITHOUT_CHANCE = ("unexplained.failed", "unexplained.fell")
 _ONLY_REPEATS_CLEAR = (
-    " A retest cannot clear it: for that, run every case 5 times on the accepted version, so that"
-    " its own variation is known."
+    " If it does not, run every case 5 times on the accepted version, to show that it varies too."
 )
 _SETTINGS = ("alpha", "margin", "strict")
 
