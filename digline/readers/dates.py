@@ -1,13 +1,25 @@
 """Dates as people and programs write them."""
 
+import re
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 
 import pandas as pd
 
+from digline.display.catalogues import locales
 from digline.errors import DiglineError
 from digline.readers.tables.cells import refuse, trimmed
 
-_LOCAL = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4})(?:,? (\d\d?:\d\d(?::\d\d)?))?$"
+_LOCAL = (
+    r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)"
+    r"(?:,? (\d\d?)(:\d\d(?::\d\d)?) ?([AaPp][Mm])?)?$"
+)
+_SPELT = re.compile(
+    r"^(?:(\d\d?)(?:st|nd|rd|th)?[- ])?([a-z]{3,})\.?"
+    r"(?: (\d\d?)(?:st|nd|rd|th)?)?,?[- ](\d{4}|\d\d)\b",
+    re.IGNORECASE,
+)
+_ISO = r"\d{4}[-/]\d\d"
 _EPOCH = r"1\d{9}(\.\d+)?|1\d{12}"
 _AHEAD = timedelta(days=1)  # of UTC, in some time zone
 
@@ -32,8 +44,10 @@ def _parse(texts: pd.Series, cells: pd.Series) -> pd.Series:
     if texts.str.fullmatch(_EPOCH).all():
         seconds = texts.astype(float)
         return pd.to_datetime(seconds.mask(seconds > 1e11, seconds / 1000) // 1, unit="s", utc=True)
+    if not texts.str.match(_ISO).any():
+        texts = texts.str.replace(_SPELT, _in_figures, regex=True)
     if texts.str.match(_LOCAL).all():
-        first, separator, second, year, time = (
+        first, separator, second, year, hour, rest, half = (
             each for _, each in texts.str.extract(_LOCAL).items()
         )
         day_first = (first.astype(int) > 12).any() or (separator == ".").all()
@@ -41,11 +55,31 @@ def _parse(texts: pd.Series, cells: pd.Series) -> pd.Series:
         if is_unsure and (first.astype(int) != second.astype(int)).any():
             refuse(cells, cells.notna(), "day and month could be swapped. Write it as 2026-03-31.")
         day, month = (first, second) if day_first else (second, first)
-        texts = (
-            year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + " " + time.fillna("00:00")
-        )
-    dated = texts.where(texts.str.match(r"\d{4}[-/]\d\d"))
+        hours = hour.fillna("0").astype(int)
+        hours = hours.mask(half.notna(), hours % 12 + 12 * (half.str.lower() == "pm"))
+        time = hours.astype("str").str.zfill(2) + rest.fillna(":00")
+        # 26-03-13 could start with its year.
+        year = year.where(year.str.len() == 4, ("20" + year).where(separator != "-"))
+        texts = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + " " + time
+    dated = texts.where(texts.str.match(_ISO))
     return pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
+
+
+def _in_figures(spelt: re.Match[str]) -> str:
+    """As in 3.3.2026, whose points say that the day comes first."""
+    before, name, after, year = spelt.groups()
+    month, day = _months().get(name.lower()), before or after
+    return f"{day or 1}.{month}.{year}" if month and (day or len(year) == 4) else spelt[0]
+
+
+@cache
+def _months() -> dict[str, int]:
+    """The number of each month, by its name in every language of the reports."""
+    from babel.dates import get_month_names
+
+    widths = "wide", "abbreviated"
+    tables = (get_month_names(width, locale=each) for each in locales() for width in widths)
+    return {name.lower(): number for table in tables for number, name in table.items()}
 
 
 def as_time(when: object) -> datetime:

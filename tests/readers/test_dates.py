@@ -18,6 +18,11 @@ def table(dates, name="date"):
         ["02/03/2026", "31/03/2026"],
         ["3/2/2026 9:30", "3/31/2026"],
         ["2.3.2026", "31.03.2026"],
+        ["02.03.26", "31.03.26"],
+        ["3/30/26 11:59 PM", "3/31/26 12:00 AM"],
+        ["2 March 2026", "Mar 31st, 2026"],
+        ["2 marzo 2026", "31-Mar-26"],
+        ["Feb 2026", "31 March 2026"],
         [1772409600, 1774915200],
         [1772409600000, 1774915200000],
         pd.to_datetime(["2026-03-02", "2026-03-31"]),
@@ -34,6 +39,8 @@ def test_a_run_is_dated_by_its_last_row(dates):
         (["02/03/2026", "04/03/2026"], "swapped"),
         (["2026-03-02", "2199-01-01"], "row 2.*future"),
         (["2026", "2025"], "not a date"),
+        (["26-03-13", "26-03-14"], "not a date"),
+        (["March 26", "April 26"], "not a date"),
     ],
 )
 def test_a_doubtful_column_dates_nothing_and_is_refused_when_relied_on(dates, problem):
