@@ -10,8 +10,11 @@ import pandas as pd
 from digline.display.wording import counted
 from digline.readers.log_safety import HIDDEN, discreet, for_a_log, listed
 from digline.readers.names import column_key
+from digline.readers.tables.layout import options_for
 from digline.readers.tables.vocabulary import ROLES
+from digline.runs.header import UnreadRole
 from digline.runs.run import Run
+from digline.runs.unread import columns_to_read
 
 
 class ColumnRole(NamedTuple):
@@ -72,7 +75,8 @@ class Loaded(dict[str, Run]):
     def cautions(self, *, names: bool = True, options: bool = True) -> list[str]:
         """The lines of `describe` that tell what was not read."""
         with nullcontext() if names else for_a_log():
-            lines = list(_about_unread(self._roles, options))
+            looks = {at: x for run in self.values() for at, x in run.header.unread_roles.items()}
+            lines = list(_about_unread(self._roles, looks, options))
         if self._passed_over:
             files = _join_distinct(self._passed_over) if names else len(self._passed_over)
             lines.append(f"Files passed over, with no results found: {files}")
@@ -93,12 +97,17 @@ def _about_columns(columns: Sequence[ColumnRole]) -> Iterator[str]:
         yield f"Columns read: {_join_distinct(read_as)}"
 
 
-def _about_unread(columns: Sequence[ColumnRole], options: bool) -> Iterator[str]:
-    if unread := {each.column: None for each in columns if each.role == "unread"}:
+def _about_unread(
+    columns: Sequence[ColumnRole], looks: Mapping[str, UnreadRole], options: bool
+) -> Iterator[str]:
+    by_remedy: dict[str, list[str]] = {}
+    for name in dict.fromkeys(each.column for each in columns if each.role == "unread"):
+        remedy = _remedy(name, looks) if options else "it is given a role"
+        by_remedy.setdefault(remedy, []).append(name)
+    for remedy, unread in by_remedy.items():
         yield (
-            f"Not read, and could hold results: {listed(list(unread))}. If one moves, a comparison "
-            "is inconclusive until "
-            + ("--higher, --lower or --ignore names it." if options else "it is given a role.")
+            f"Not read, and could hold results: {listed(unread)}. If one moves, a comparison "
+            f"is inconclusive until {remedy}."
         )
     if any(each.role == "metadata" and column_key(each.column) == "latency" for each in columns):
         yield (
@@ -106,6 +115,15 @@ def _about_unread(columns: Sequence[ColumnRole], options: bool) -> Iterator[str]
             + ": --column latency_ms=latency, or --column latency_s=latency" * options
             + "."
         )
+
+
+def _remedy(column: str, looks: Mapping[str, UnreadRole]) -> str:
+    if sides := columns_to_read(column, looks):
+        shown = {role: discreet(name).replace(HIDDEN, "NAME") for role, name in sides.items()}
+        return f"--ignore names it, or it is read with {options_for(shown)}"
+    if looks.get(column) == "field":
+        return "--ignore names it, or it is paired as in `total_predicted` and `total_expected`"
+    return "--higher, --lower or --ignore names it"
 
 
 def _about(run: Run, title: str, names: bool) -> list[str]:

@@ -13,6 +13,7 @@ from digline.readers.names import class_names, commonest_spellings, content_id, 
 from digline.readers.tables.cells import plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
+from digline.readers.tables.matched.id_lists import split_ids
 from digline.readers.tables.matched.retrieval import read_grades
 from digline.readers.tables.matched.structures import TRUTHS
 from digline.readers.tables.vocabulary import FIELDS, ROLES
@@ -74,8 +75,13 @@ class Labels:
     def relevant(self) -> pd.Series:
         """The grade of each relevant id."""
         cells = self.rows["relevant" if self.has("relevant") else "label"].dropna()
-        self._refuse(cells.map(_grades_in).isna(), _NOT_IDS)
-        grades = self._by_case(cells).map(_grades_in)
+        values = cells.map(parse_structure).tolist()
+        read = {
+            cell: None if _is_broken(value) else read_grades(ids)
+            for cell, value, ids in zip(cells, values, split_ids(values)[0], strict=True)
+        }
+        self._refuse(cells.map(read.get).isna(), _NOT_IDS)
+        grades = self._by_case(cells).map(read.get)
         return grades[grades.map(bool).astype(bool)]
 
     def _by_case(self, cells: pd.Series) -> pd.Series:
@@ -101,9 +107,8 @@ class Labels:
             raise DiglineError(f"{self.source}, row {wrong.idxmax()}: {problem}")
 
 
-def _grades_in(cell: str) -> dict[str, float] | None:
-    value = parse_structure(cell)
-    return None if isinstance(value, str) and value.startswith(("{", "[")) else read_grades(value)
+def _is_broken(value: object) -> bool:
+    return isinstance(value, str) and value.startswith(("{", "["))
 
 
 def read_labels(source: LabelSource, columns: Mapping[str, str]) -> Labels:

@@ -14,7 +14,8 @@ from digline.readers.formats import read_file, read_object
 from digline.readers.limits import NoResults
 from digline.readers.log_safety import discreet, listed
 from digline.readers.options import Columns, Fields, Names, Ranks, ReadOptions
-from digline.readers.tables.layout import option_for
+from digline.readers.tables.layout import option_for, options_for
+from digline.readers.tables.vocabulary import names_retrieval
 from digline.runs.run import Run
 
 _Builders = dict[str, Callable[[], Run]]
@@ -152,7 +153,21 @@ def _build(
             f"{source} has no check or column of scores called {name!r}. "
             f"Its checks are {listed(checks)}."
         )
+    for run in runs.values():
+        require_ranking(run, options)
     return {name: options.apply(run) for name, run in runs.items()}
+
+
+def require_ranking(run: Run, options: ReadOptions) -> None:
+    """Whoever gives `k` expects retrieval to be measured, so a table without it is refused."""
+    checks = run.header.rules.checks
+    if options.k and run.header.tool == "table" and not any(map(names_retrieval, checks)):
+        naming = options_for({"retrieved": "NAME", "relevant": "NAME"})
+        raise DiglineError(
+            f"{run.header.source}: `k` asks for retrieval to be measured, and no two columns are "
+            f"known to list the retrieved and the relevant ids. Name them: {naming}. If it has "
+            "none, remove `k` from suite.toml or from the call."
+        )
 
 
 def _find(source: object, options: ReadOptions) -> tuple[_Builders, list[Contents | str]]:

@@ -8,6 +8,14 @@ from typing import Literal
 from digline.runs.rules import Concession, Rules
 
 Setting = str | int | float | bool
+UnreadRole = Literal["retrieved", "relevant", "predicted", "label", "field", "setting"]
+"""What an unread column looks like, where it holds no scores. `field` is one of several
+predictions, and `setting` has the same words in every row."""
+SIDES: tuple[tuple[UnreadRole, UnreadRole], ...] = (
+    ("retrieved", "relevant"),
+    ("predicted", "label"),
+)
+"""The roles that are read in pairs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +104,8 @@ class Header:
     """The fields that the user named, which a redacted run therefore keeps."""
     footer_rows: tuple[int, ...] = ()
     """The rows of its table that were left out as totals or notes."""
+    unread_roles: Mapping[str, UnreadRole] = field(default_factory=dict, repr=False)
+    """What some of its unread columns look like, which decides the advice on them."""
     labellings: tuple[Labelling, ...] = ()
     """The records of late or corrected labels under which it was scored again."""
     pooled: tuple[tuple[str, str], ...] = ()

@@ -122,7 +122,7 @@ def redact(
     seen: dict[str, int] = {}
     return [
         Run(
-            header=_without_text(run.header, seen),
+            header=_without_text(run.header, seen, given["column"]),
             verdicts=run.verdicts,
             cases=run.cases,
             unread=table,
@@ -169,7 +169,7 @@ def _numbered_unread(
     return numbered
 
 
-def _without_text(header: Header, seen: dict[str, int]) -> Header:
+def _without_text(header: Header, seen: dict[str, int], columns: Mapping[str, str]) -> Header:
     def numbered(text: str) -> int:
         # An unkeyed digest would let a reader confirm a guess at the text.
         return seen.setdefault(text, len(seen) + 1)
@@ -179,6 +179,9 @@ def _without_text(header: Header, seen: dict[str, int]) -> Header:
         name=None,
         source=None,
         note=None,
+        unread_roles={
+            columns[at]: role for at, role in header.unread_roles.items() if at in columns
+        },
         approval=header.approval and replace(header.approval, eased=(), acceptance=None),
         rules=rename_judges(header.rules, lambda judge: f"{numbered(judge):x}"),
         settings={

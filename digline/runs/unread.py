@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
+from digline.runs.header import SIDES, UnreadRole
 from digline.stats.arrays import Bools, Ints
 
 FAULT = 2**32 - 1
@@ -84,3 +85,10 @@ def moved_columns(
 
     names = dict.fromkeys(map(str, [*before, *after]))
     return [name for name in names if name not in ignored and has_moved(name)]
+
+
+def columns_to_read(column: str, roles: Mapping[str, UnreadRole]) -> dict[UnreadRole, str]:
+    """The roles to name so that an unread column is read with its partner; NAME where unknown."""
+    sides = next((pair for pair in SIDES if roles.get(column) in pair), ())
+    found = {role: name for name, role in roles.items()}
+    return {side: column if side == roles[column] else found.get(side, "NAME") for side in sides}

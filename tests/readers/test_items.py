@@ -206,9 +206,10 @@ def test_a_folder_matches_a_loaded_run_under_its_own_rules(form, tmp_path):
     failed = table.assign(sample=1, status=np.where(table["case_id"] == "b", "error", "ok"))
     table = pd.concat([table.assign(sample=0, status="ok"), failed])
     client = dl.Client.init(tmp_path / "acme", name="Acme")
-    wanted = client.add(dl.load(table, fields={"total": {"tolerance": 1}}, k=1), "s")
+    k = [1] * (form == "ranking")
+    wanted = client.add(dl.load(table, fields={"total": {"tolerance": 1}}, k=k), "s")
     client.promote("s", by="A. Approver", accept="Some calls failed.")
-    (tmp_path / "acme/s/suite.toml").write_text("k = 1\n[fields.total]\ntolerance = 1\n")
+    (tmp_path / "acme/s/suite.toml").write_text(f"k = {k}\n[fields.total]\ntolerance = 1\n")
     run = client.add(dl.load(table), "s")
     pd.testing.assert_frame_equal(run.verdicts, wanted.verdicts)
     assert run.header.rules == wanted.header.rules

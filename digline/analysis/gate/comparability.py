@@ -22,7 +22,8 @@ def find_unread_columns(facts: Facts) -> Findings:
     watched = [name for name in before if not marks_faults(before, str(name))]
     for column in moved_columns(before, after) if paired else after.columns.union(watched):
         source = facts.reference if column in before else facts.candidate
-        yield of_unread(column, source.header, fault=marks_faults(after, column), paired=paired)
+        fault = marks_faults(after, column)
+        yield of_unread(column, source.header, facts.candidate.header, fault=fault, paired=paired)
 
 
 def find_gaps_in_cases(facts: Facts) -> Findings:

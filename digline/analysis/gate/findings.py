@@ -31,6 +31,11 @@ RULES: Mapping[str, int] = {
 
 # The client's sentences name no command, and the developer needs one.
 _ACCEPT = "digline promote --accept WHY"
+_RENAME = "name it and its labels alike, as in total_predicted and total_expected"
+_IMPORT_AGAIN = (
+    "--ignore {{column}}; or, to read it, import the accepted file again {}; "
+    "then promote that run with --accept WHY, and import the new file"
+)
 _HINTS = {
     **dict.fromkeys(
         ("other_rules", "strict", "set_aside", "slow_tail", "unexplained.seldom"), _ACCEPT
@@ -46,12 +51,17 @@ _HINTS = {
     ),
     "not_measured.cases": "--run ID --run ID, to pool several runs",
     "unread": "--higher {column}, --lower {column} or --ignore {column}",
-    **dict.fromkeys(("unread.fault", "unread.of_a_tool"), "--ignore {column}"),
+    **dict.fromkeys(("unread.fault", "unread.of_a_tool", "unread.setting"), "--ignore {column}"),
+    **dict.fromkeys(("unread.ranking", "unread.answers"), "{options}; or with --ignore {column}"),
+    "unread.field": f"--ignore {{column}}; or, to read it, {_RENAME}",
     **dict.fromkeys(
         ("unread.moved.stored", "unread.new.stored"),
-        "--ignore {column}; or, to read it, import the accepted file again with --higher {column} "
-        "or --lower {column}; then promote that run with --accept WHY, and import the new file",
+        _IMPORT_AGAIN.format("with --higher {column} or --lower {column}"),
     ),
+    **dict.fromkeys(
+        ("unread.ranking.stored", "unread.answers.stored"), _IMPORT_AGAIN.format("with {options}")
+    ),
+    "unread.field.stored": _IMPORT_AGAIN.format(f"after you {_RENAME}"),
     "nothing_in_common.new": "--new-cases, or `new_cases = true` in suite.toml",
     "unknown_direction": "--higher {check} or --lower {check}",
     "not_recorded": "--column cost=NAME, --column latency=NAME or --column latency_ms=NAME",
@@ -89,7 +99,8 @@ class Finding:
         """The remedy as an option or a command; empty where there is none."""
         names = {"check": self.check, "column": self.values.get("column")}
         hint = _HINTS.get(self.key) or _HINTS.get(self.code, "")
-        return hint.format(**{name: quote(str(value)) for name, value in names.items()})
+        quoted = {name: quote(str(value)) for name, value in names.items()}
+        return hint.format(**quoted, options=self.values.get("options"))
 
     def text(self, locale: str = "en") -> str:
         """What was found, in a sentence or two."""

@@ -14,9 +14,11 @@ from digline.analysis.gate.findings import Finding, Findings, check_phrase, item
 from digline.analysis.gate.metric_rows import find_limit
 from digline.analysis.gate.tested import TestedCheck
 from digline.analysis.metrics import F1
+from digline.display.shell import quote
 from digline.display.view import records
 from digline.runs.header import Header
 from digline.runs.rules import Budget, Rules
+from digline.runs.unread import columns_to_read
 from digline.stats.arrays import Bools
 
 _TABLES = ("table", "mlflow", "azure")
@@ -101,14 +103,23 @@ def of_slow_tail(spent: Spending) -> Finding:
     return of_spending("slow_tail", spent, spent.limits.model_copy(update={"quantile": TAIL}))
 
 
-def of_unread(column: str, source: Header, *, fault: bool, paired: bool) -> Finding:
-    """The remedy depends on the kind of file that the column came from, and on its being stored."""
+def of_unread(column: str, source: Header, now: Header, *, fault: bool, paired: bool) -> Finding:
+    """The remedy depends on what the column holds, its kind of file, and its being stored."""
+    role, stored = source.unread_roles.get(column), ".stored" if source.digest else ""
+    if sides := columns_to_read(column, source.unread_roles):
+        options = " ".join(f"--column {quote(f'{side}={name}')}" for side, name in sides.items())
+        key = "ranking" if "retrieved" in sides else "answers"
+        return Finding(f"unread.{key}{stored}", values={"column": column, "options": options})
     if fault:
         key = "fault"
     elif source.tool not in _TABLES:
         key = "of_a_tool"
+    elif role == "field":
+        key = f"field{stored}"
+    elif role == "setting" == now.unread_roles.get(column):
+        key = "setting"
     else:
-        key = ("moved" if paired else "new") + (".stored" if source.digest else "")
+        key = ("moved" if paired else "new") + stored
     return Finding(f"unread.{key}", values={"column": column})
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from digline.readers.loading import read_one
+from digline.readers.loading import read_one, require_ranking
 from digline.readers.options import ReadOptions
 from digline.runs.items.counts import CHECK
 from digline.runs.items.matching import Matcher
@@ -47,9 +47,10 @@ def rematch(run: Run, options: ReadOptions) -> Run:
     """The run as an import with these `fields` and `k` gives it. What they leave unsaid stays."""
     if run.header.digest is not None or run.redacted:
         return run
+    require_ranking(run, options)
     digests = run.header.rules.check(CHECK).judge, Matcher({}).digest
     if Matcher(options.fields).digest not in digests and matched_checks(run, ITEMS):
-        run = _read_again(run, ITEMS, options)
+        run = _read_again(run, ITEMS, replace(options, k=()))
     if (
         options.k
         and (checks := matched_checks(run, RANKINGS))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from digline.readers.tables import cells as read
 from digline.readers.tables.vocabulary import bare_key, meaning_of, names_bad_items, names_faults
+from digline.runs.header import UnreadRole
 
 Content = Literal["nothing", "verdicts", "booleans", "numbers", "identifiers", "words", "text"]
 
@@ -34,6 +35,8 @@ class Column:
     """The check that a column of scores is, or that its threshold or reason belongs to."""
     item_field: str | None = None
     """Where each field of an answer has a pair of columns: the field that this one holds."""
+    could_be: UnreadRole | None = None
+    """Of an unread column that holds no scores: what it looks like."""
     named: bool = False
     """Whether the user gave it its role."""
     unit: float = 1.0

@@ -1,7 +1,8 @@
 """The columns of a table with their roles, and the ways in which they are looked up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -123,4 +124,10 @@ def count_combinations(columns: Sequence[Column]) -> int:
 
 def option_for(role: str, name: str = "NAME") -> str:
     """How to give a column a role, in Python and on the command line."""
-    return f'--column "{role}={name}" (in Python, columns={{{role!r}: {name!r}}})'
+    return options_for({role: name})
+
+
+def options_for(columns: Mapping[Any, str]) -> str:
+    """`option_for` several roles at once."""
+    options = " ".join(f'--column "{role}={name}"' for role, name in columns.items())
+    return f"{options} (in Python, columns={dict(columns)!r})"

@@ -14,12 +14,11 @@ from digline.readers.names import column_key
 from digline.readers.tables.cells import VERDICT_WORDS, plain_word
 from digline.readers.tables.parsers.records import column_of
 from digline.readers.tables.table import Table
-from digline.readers.tables.vocabulary import FIELDS, meaning_of
+from digline.readers.tables.vocabulary import FIELDS, meaning_of, names_ranking, names_relevant
 
 _DEEPEST, _MOST_KEYS, _SAMPLE = 4, 200, 20
 _WHOLE = {*FIELDS, "predicted", "label", "run"}
 _ITEMS = ("extracted", "estratto")
-_RANKING = ("retrieved", "relevant")
 _PASSED = ("ok", "pass", "passed", "correct")
 _NAMING_KEYS = ("name", "key", "metric", "metric_name", "evaluator", "criterion")
 
@@ -30,9 +29,9 @@ def flatten(table: Table, named: list[str]) -> Table:
     Those too give up the keys that are `named`.
     """
     keys = [column_key(name) for name in named]
-    ranking = {name: meaning_of(str(name)) for name in table.cells}
-    if "retrieved" in ranking.values():
-        keys += [column_key(str(n)) for n, role in ranking.items() if role in _RANKING]
+    headers = list(map(str, table.cells))
+    if any(map(names_ranking, headers)):
+        keys += [column_key(n) for n in headers if names_ranking(n) or names_relevant(n)]
     columns = [
         found
         for name, cells in table.cells.items()

@@ -23,7 +23,15 @@ def truths_of(column: Column, others: list[Column]) -> list[Column]:
         each
         for each in others
         if of and each is not column and of in (subject(each, truths), {each.key})
+        # `intent_correct` says whether the intent is right, unless that is a yes or a no itself.
+        if "correct" not in each.key or each.holds_scores == column.holds_scores
     ]
+
+
+def is_judged(column: Column, layout: Layout) -> bool:
+    """Whether a check such as `date_ok` speaks for a prediction such as `date_pred`."""
+    of = subject(column, names.PREDICTIONS | {"actual"})
+    return bool(of) and any(subject(each, names.AGREEMENTS) == of for each in layout.checks)
 
 
 def claim_field_pairs(layout: Layout) -> bool:
@@ -37,7 +45,7 @@ def claim_field_pairs(layout: Layout) -> bool:
             field = _field_of(column)
             # Two whole answers differ even when both are right.
             is_prose = names.names_text(field) and truth.typical_words > WORDS_OF_A_CLASS
-            if not (is_prose or is_measurement(column)):
+            if not (is_prose or is_measurement(column) or is_judged(column, layout)):
                 pairs.setdefault(field, (column, truth))
     if len(pairs) < 2:
         return False

@@ -4,11 +4,12 @@ import re
 
 from digline.errors import DiglineError
 from digline.readers.limits import NoResults
-from digline.readers.log_safety import discreet, listed
+from digline.readers.log_safety import HIDDEN, discreet, listed
 from digline.readers.tables import vocabulary as names
 from digline.readers.tables.column import Column
-from digline.readers.tables.layout import Layout, count_combinations, option_for
+from digline.readers.tables.layout import Layout, count_combinations, option_for, options_for
 from digline.readers.tables.result_columns import has_results
+from digline.runs.header import SIDES
 
 
 def refuse_split_decimals(layout: Layout) -> None:
@@ -39,17 +40,47 @@ def require_results(layout: Layout) -> None:
         for column in layout.all("unread")
         if column.holds_scores and re.search(r"[^\W\d]", column.name)
     ]
+    matching = _how_to_match(layout)
     if candidates:
-        raise NoResults(
-            f"{source}: no column is known to hold a score. The candidates are "
-            f"{listed(candidates)}. Name each one that is a score: --higher NAME or --lower NAME "
-            "(in Python, higher='NAME' or lower='NAME')."
+        scores = (
+            f"The candidates are {listed(candidates)}. Name each one that is a score: "
+            "--higher NAME or --lower NAME (in Python, higher='NAME' or lower='NAME')."
         )
+        answers = options_for({"predicted": "NAME", "label": "NAME"})
+        advice = (
+            f"{matching} Or else a column may hold scores. {scores}"
+            if matching
+            else f"{scores} If the table holds answers and their labels, name those: {answers}."
+        )
+        raise NoResults(f"{source}: no column is known to hold a score. {advice}")
+    if matching:
+        raise NoResults(f"{source}: no results in it were recognised. {matching}")
     raise NoResults(
         f"{source}: no results in it were recognised. It needs a header with `case_id`, and with "
         "`score`, or `status`, or the classes `predicted` and `label`. If yours have other names: "
         f"{option_for('predicted')}."
     )
+
+
+def _how_to_match(layout: Layout) -> str | None:
+    """Advice for a table in which two columns look like answers and labels, or like a ranking."""
+    found = {each.could_be: each.name for each in layout.columns if each.could_be}
+    if "field" in found:
+        return (
+            "If it has an answer and a label for each of several fields, name each pair of "
+            "columns as in `total_predicted` and `total_expected`."
+        )
+    for sides in (each for each in SIDES if each[0] in found):
+        if label := layout.get("label"):
+            found.setdefault(sides[1], label.name)
+        shown = {role: discreet(found.get(role, "NAME")).replace(HIDDEN, "NAME") for role in sides}
+        what = "a ranking with its relevant ids" if "retrieved" in sides else "answers and labels"
+        by_field = " If each row is about one field of a document, name `field` and `case_id` too."
+        return (
+            f"Two of its columns look like {what}. If they are, say so: {options_for(shown)}."
+            + by_field * ("label" in sides)
+        )
+    return None
 
 
 def _awaits_labels(layout: Layout) -> bool:

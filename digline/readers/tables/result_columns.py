@@ -45,13 +45,19 @@ def find_results(layout: Layout) -> None:
         column.role = "call status"
     if "check" in layout:
         _settle_long_table(layout)
+    if not claim_field_pairs(layout):
+        _find_unnamed_classes(layout)
+    _name_checks(layout)
+
+
+def _find_unnamed_classes(layout: Layout) -> None:
+    """Predictions and labels under other names, where no check judges the answers."""
     if not has_results(layout):
         _find_classes_by_words(layout)
     elif only_calls_are_judged(layout):
         _find_named_classes(layout)
     elif _only_scores_beside_classes(layout):
         _find_answers(layout)
-    _name_checks(layout)
 
 
 def _translate_judgements(layout: Layout) -> None:
@@ -214,9 +220,7 @@ def _tells_of_calls(status: Column) -> bool:
 
 
 def _find_named_classes(layout: Layout) -> bool:
-    """Claim a pair such as `predicted_intent` and `true_intent`, or several, if there is one."""
-    if claim_field_pairs(layout):
-        return True
+    """Claim a pair such as `predicted_intent` and `true_intent`, if there is one."""
 
     def truths(column: Column) -> list[Column]:
         return truths_of(column, layout.free())

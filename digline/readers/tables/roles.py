@@ -16,10 +16,12 @@ from digline.readers.tables.ids import find_cases, find_id_parts
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
 from digline.readers.tables.nested import flatten
-from digline.readers.tables.pairs import WORDS_OF_A_CLASS, is_measurement, subject, truths_of
+from digline.readers.tables.pairs import is_judged, truths_of
 from digline.readers.tables.result_columns import find_results, has_results, only_calls_are_judged
 from digline.readers.tables.systems import find_systems_and_checks, keep_systems_apart
 from digline.readers.tables.table import Known, Table
+from digline.readers.tables.unmatched import watch_unmatched
+from digline.runs.direction import implied_direction
 
 _MOST_SECONDS = 100
 """A latency with no unit whose median is above this could as well be in milliseconds."""
@@ -58,11 +60,13 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
         await_labels(layout)
     if not has_results(layout):
         find_lists_of_faults(layout)
+    watch_unmatched(layout)
     for field in names.FIELDS:
         layout.claim(field, partial(_is_field, field=field))
     for column in layout.all(None):
         is_index = column is layout.columns[0] and re.fullmatch(r"(unnamed_0)?", column.key)
         column.role = "metadata" if is_index else _remaining_role(column, layout)
+        column.could_be = "setting" if column.role == "unread" and _is_setting(column) else None
     refusals.refuse_split_decimals(layout)
     refusals.require_results(layout)
     if rival_ids:
@@ -154,31 +158,23 @@ def _is_field(column: Column, field: str) -> bool:
     return field == ("expected" if meaning == "label" else meaning)
 
 
-def _may_be_retrieved(column: Column, layout: Layout) -> bool:
-    """Whether it holds lists, in a table that has relevant ids and no ranking to hold them to."""
-    return (
-        "retrieved" not in layout
-        and column.meaning != "relevant"
-        and bool(column.sample.str.startswith("[").any())
-        and any(each.meaning == "relevant" for each in layout.columns)
-    )
+def _is_setting(column: Column) -> bool:
+    """Whether every row has the same words, which say neither good nor bad."""
+    is_constant = column.content == "words" and column.distinct == 1 and not column.text.hasnans
+    return is_constant and not (column.tells_faults or any(map(implied_direction, column.words)))
 
 
 def _remaining_role(column: Column, layout: Layout) -> str:
     """Whatever could be a result is `unread`, so that the gate notices when it moves."""
     if column.meaning in ("case_id", "run", "input", "context", "expected", "output"):
         return "text"
-    is_short = not names.names_text(column.name) and column.typical_words <= WORDS_OF_A_CLASS
-    if is_short and not is_measurement(column) and truths_of(column, layout.columns):
-        # A predicted name or date is a result, unless a check such as `date_ok` speaks for it.
-        of = subject(column, names.PREDICTIONS | {"actual"})
-        judged = any(subject(each, names.AGREEMENTS) == of for each in layout.checks)
-        return "text" if judged else "unread"
+    if is_judged(column, layout) and truths_of(column, layout.columns):
+        return "text"
     if column.tells_faults:
         # Where no cell is empty, one of the words may stand for "no fault".
         has_classes = column.content == "words" and reports_fault(column).all()
         return "unread" if has_classes else "text"
-    if names.names_bad_items(column.name) or _may_be_retrieved(column, layout):
+    if names.names_bad_items(column.name):
         return "unread"
     if names.names_metadata(column.name) and column.content not in ("verdicts", "booleans"):
         # A length from 0 to 1 is the score of a check of length.

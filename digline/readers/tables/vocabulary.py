@@ -58,7 +58,8 @@ LATENCY_UNITS = {"latency_s": 1.0, "latency_ms": 0.001}
 # Each of these counts as the last word of a name.
 SYSTEMS = word_set(
     "model provider variant experiment run system agent llm version config configuration pipeline "
-    "method approach strategy retriever modello variante esperimento sistema versione"
+    "method approach strategy retriever engine backend deployment checkpoint modello variante "
+    "esperimento sistema versione motore"
 )
 CHECKS = word_set("name key metric evaluator dimension aspect criteria eval nome")
 INPUTS = word_set(
@@ -78,9 +79,23 @@ AGREEMENTS = word_set("ok correct is match matches accuracy score pass passed co
 REPEATS = word_set("seed iteration iter try round replicate idx index n timestamp ts iterazione")
 RANKS = word_set("rank ranking position pos posizione")
 PREDICTIONS = word_set(
-    "predicted prediction pred got detected extracted previsto prevista predetto predetta estratto"
+    "predicted prediction pred got detected extracted previsto prevista predetto predetta estratto "
+    "estratta"
 )
 TRUTHS = word_set("expected true gold truth target correct actual label atteso attesa")
+HUMAN_TRUTHS = TRUTHS | word_set("human manual checked verified right reference corretto corretta")
+"""These say which of two like columns is the label, and are too vague to make a pair."""
+
+_PASSAGES = word_set("""
+    doc docs document documents chunk chunks passage passages source sources page pages article
+    articles url urls hits documenti fonti pagine passaggi""")
+_RETRIEVED = word_set("retrieved hits top ranked returned found recuperati recuperate trovati")
+_RELEVANT = word_set("relevant gold golden expected true truth correct attesi attese rilevanti")
+_OF_A_LIST = word_set("id ids k ground list")
+_RETRIEVAL_METRIC = re.compile(
+    r"mrr|ndcg|reciprocal_rank|hit_(rate|at)|^recall($|_at|_?\d)|(context|retriev)\w*_(recall|hit)"
+)
+_CORRECTNESS = word_set("ok correct match matches pass passed corretto judge")
 
 _METRICS = word_set("""
     faithfulness relevance relevancy correctness accuracy similarity precision recall f1 fmeasure
@@ -193,6 +208,31 @@ def names_setting(name: str) -> bool:
 def names_system(name: str) -> bool:
     """Whether a name is that of the system under test, such as `model_name`."""
     return last_word(name, frozenset({"name", "id", "nome"})) in SYSTEMS
+
+
+def names_ranking(name: str) -> bool:
+    """Whether a name is that of what was retrieved, such as `top_hits` or `retrieved_pages`."""
+    return meaning_of(name) == "retrieved" or _names_passages(name, _RETRIEVED)
+
+
+def names_relevant(name: str) -> bool:
+    """Whether a name is that of what should be retrieved, such as `expected_sources`."""
+    return meaning_of(name) == "relevant" or _names_passages(name, _RELEVANT)
+
+
+def _names_passages(name: str, markers: frozenset[str]) -> bool:
+    words = {word.rstrip("0123456789") for word in bare_key(name).split("_")} - _OF_A_LIST - {""}
+    return bool(words & markers and words & _PASSAGES and words <= markers | _PASSAGES)
+
+
+def names_retrieval(name: str) -> bool:
+    """Whether a check's name says that it measures retrieval, as `context_recall` does."""
+    return bool(_RETRIEVAL_METRIC.search(bare_key(name)))
+
+
+def names_correctness(name: str) -> bool:
+    """Whether a check's name says that it judges the answer itself, unlike `json_valid`."""
+    return names_metric(name) or not _CORRECTNESS.isdisjoint(words_of(name))
 
 
 def names_faults(name: str) -> bool:

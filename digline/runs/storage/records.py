@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
+from digline.runs.header import UnreadRole
 from digline.runs.pseudonyms import is_pseudonym, pattern
 from digline.runs.rules import Concession, FileModel, Rules
 from digline.runs.storage.fields import (
@@ -20,6 +21,8 @@ from digline.runs.storage.fields import (
     SettingName,
     SettingValue,
 )
+
+_Column = Annotated[str, Field(pattern=pattern("column"))]
 
 
 def _judges_keyed(rules: Rules) -> Rules:
@@ -73,7 +76,8 @@ class RunRecord(FileModel):
     cases: Count
     samples: Count
     checks: dict[CheckName, CheckSummary]
-    unread: tuple[Annotated[str, Field(pattern=pattern("column"))], ...] = ()
+    unread: tuple[_Column, ...] = ()
+    unread_roles: dict[_Column, UnreadRole] = Field(default={})
     rows_digest: Digest
 
 

@@ -71,6 +71,7 @@ def schema() -> dict[str, Any]:
     # Pydantic does not describe what it asks of a table's keys.
     fields = definitions["$defs"]["RunRecord"]["properties"]
     fields["prompts"]["additionalProperties"] = False
+    fields["unread_roles"]["additionalProperties"] = False
     fields["settings"]["propertyNames"] = TypeAdapter(SettingName).json_schema()
     tables = {"cases": _table(CASE_COLUMNS), "verdicts": _table(VERDICT_COLUMNS)}
     whole = {"first_line": _first_line("run"), "record": run, **tables}

@@ -96,6 +96,7 @@ class Stored:
             note=names.get(record.note or ""),
             rules=rename_rules(rules, lambda _, name: names.get(name, name)),
             free_text_checks=frozenset(coded),
+            unread_roles={names.get(at, at): role for at, role in record.unread_roles.items()},
         )
         table = pd.DataFrame(digests, pd.Index(cases["case_id"]), dtype="uint64")
         run = Run(header=header, verdicts=verdicts, cases=cases, unread=table, redacted=True)
@@ -194,6 +195,11 @@ def serialise(run: Run, declared: Rules, namer: Namer, **placing: Any) -> bytes:
                 name: summary.get(name, CheckSummary(cases=0, judged=0)) for name in run.checks
             },
             unread=tuple(columns),
+            unread_roles={
+                column: header.unread_roles[name]
+                for column, name in zip(columns, map(str, run.unread), strict=True)
+                if name in header.unread_roles
+            },
             rows_digest=envelope.digest_of(content),
         )
     except ValidationError as error:

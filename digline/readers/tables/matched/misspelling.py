@@ -48,7 +48,7 @@ def refuse_misspelt_ids(
         raise DiglineError(
             f"{source}: no retrieved id equals a relevant one, though many differ only in letter "
             "case or in a part, such as a folder or a chunk's number. Spell the ids alike in both "
-            "columns, with commas between them."
+            "columns, with semicolons between them, or give each cell as a JSON list."
         )
 
 

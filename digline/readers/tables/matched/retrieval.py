@@ -1,33 +1,30 @@
 """Verdicts from a table's ranked ids and the relevant ones."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from digline.readers.documents import as_text
 from digline.readers.tables.cells import refuse
 from digline.readers.tables.layout import Layout
+from digline.readers.tables.matched.id_lists import as_list, id_of, is_scored, list_ids, split_ids
 from digline.readers.tables.matched.items import read_structures
 from digline.readers.tables.matched.misspelling import refuse_misspelt_ids
 from digline.readers.tables.table import for_rows
 from digline.runs.items.matching import digest_items
 from digline.stats import ranking
 
-_SEPARATOR = re.compile(r"[,;|\n]")
-_ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "passage_id", "doc_uri", "uri", "source")
 _GRADE_KEYS = ("grade", "relevance", "score")
 
 
 def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The rows of each retrieval metric, at each `k`. With nothing relevant there is no score."""
     retrieved, relevant = layout.all("retrieved")[0], layout.all("relevant")[0]
-    ranked = [
-        list(map(_id, _as_list(each))) for each in read_structures(retrieved, rows, strict=True)
-    ]
-    graded = [read_grades(each) for each in read_structures(relevant, rows, strict=True)]
+    found, wanted = split_ids(
+        *(read_structures(column, rows, strict=True) for column in (retrieved, relevant))
+    )
+    ranked, graded = list(map(list_ids, found)), list(map(read_grades, wanted))
     refuse(
         for_rows(retrieved.cells, rows),
         np.array(["" in ids for ids in ranked]),
@@ -64,35 +61,12 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
             yield shared.assign(check=check, score=score)
 
 
-def _as_list(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        return [each for each in _SEPARATOR.split(value) if each.strip()]
-    if isinstance(value, dict):  # ids with the retriever's scores
-        scored = all(isinstance(each, int | float) for each in value.values())
-        return sorted(value, key=lambda id: -value[id]) if scored else [value]
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _id(value: Any) -> str:
-    if isinstance(value, dict):
-        found = (value[key] for key in (*_ID_KEYS, "metadata") if value.get(key) is not None)
-        return _id(next(found, None))
-    if _is_scored(value):
-        value = value[0]
-    return (as_text(value) or "").strip()
-
-
-def _is_scored(value: Any) -> bool:
-    """Whether it is a pair of an id and its score or grade."""
-    return isinstance(value, list | tuple) and len(value) == 2 and type(value[1]) in (int, float)
-
-
 def read_grades(value: Any) -> dict[str, float] | None:
-    """The grade of each relevant id; None where one is no number."""
+    """The grade of each relevant id in a cell that has been split; None where one is no number."""
     if isinstance(value, dict):
-        grades = {_id(id): grade or 0 for id, grade in value.items()}
+        grades = {id_of(id): grade or 0 for id, grade in value.items()}
     else:
-        grades = {_id(each): _grade(each) for each in _as_list(value)}
+        grades = {id_of(each): _grade(each) for each in as_list(value)}
     if "" in grades or not all(
         isinstance(g, int | float) and abs(g) < 1e9 for g in grades.values()
     ):
@@ -101,7 +75,7 @@ def read_grades(value: Any) -> dict[str, float] | None:
 
 
 def _grade(value: Any) -> Any:
-    if _is_scored(value):
+    if is_scored(value):
         return value[1]
     return (
         next((value[key] for key in _GRADE_KEYS if key in value), 1) if type(value) is dict else 1

@@ -1,10 +1,11 @@
 """Which columns hold lists or objects to be matched: extracted items, and retrieved ids."""
 
+from collections.abc import Callable
 from typing import Any
 
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
-from digline.readers.tables.vocabulary import meaning_of
+from digline.readers.tables.vocabulary import meaning_of, names_ranking, names_relevant
 from digline.runs.items.matching import parse_structure
 
 PREDICTED, EXPECTED = "predicted items", "expected items"
@@ -17,6 +18,8 @@ PAYLOAD_FIELDS = {
 _ANSWERS = ("actual", "extracted", "extracted_value", "predicted_value", "predictions", "estratto")
 TRUTHS = ("expected_value", "true_value", "gold_value", "labels", "true_labels")
 _FEW_CLASSES = 3
+_LONGEST_IDS = 60
+"""In words. A longer cell holds the passages themselves."""
 _DOCUMENTS = ("document", "doc", "invoice", "file", "documento", "fattura")
 
 
@@ -39,14 +42,16 @@ def is_one_question(document: dict[str, Any]) -> bool:
 
 def find_structures(layout: Layout) -> None:
     """Give their roles to a ranking with its relevant ids, and to items with their labels."""
-    retrieved, relevant = _meant(layout, "retrieved"), _meant(layout, "relevant")
+    retrieved = _meant(layout, "retrieved") or _listing(layout, "retrieved", names_ranking)
+    relevant = _meant(layout, "relevant") or _listing(layout, "relevant", names_relevant)
     if retrieved and relevant:
         lists_ids = (
             retrieved.key.endswith("ids")
             or not retrieved.holds_scores
             or retrieved.sample.str.contains("[,;|]").any()
         )
-        if retrieved.named or relevant.named or lists_ids:
+        is_verdict = relevant.content in ("verdicts", "booleans")
+        if retrieved.named or relevant.named or (lists_ids and not is_verdict):
             retrieved.role, relevant.role = "retrieved", "relevant"
     find_items(layout, _meant(layout, "predicted", (*_ANSWERS, "predicted_labels")))
 
@@ -82,6 +87,12 @@ def await_labels(layout: Layout) -> None:
 def _meant(layout: Layout, role: str, keys: tuple[str, ...] = ()) -> Column | None:
     found = layout.free(lambda column: column.meaning == role or column.key in keys)
     return layout.get(role) or (found[0] if found and layout.is_open(role) else None)
+
+
+def _listing(layout: Layout, role: str, is_named: Callable[[str], bool]) -> Column | None:
+    """The only column with a name such as `gold_pages`, unless it holds text and no ids."""
+    found = layout.free(lambda each: is_named(each.name) and each.typical_words <= _LONGEST_IDS)
+    return found[0] if len(found) == 1 and layout.is_open(role) else None
 
 
 def _hold_items(predicted: Column, label: Column, *, said_so: bool) -> bool:

@@ -1,0 +1,71 @@
+"""The ids of documents in a cell: in a list, in objects, or in text with separators."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from digline.readers.documents import as_text
+
+_MARKS = "\n;|,"
+"""From the surest separator to the one that is likeliest to be part of a title."""
+_STRAY = 0.25
+"""Up to this share of the cells that have a mark may mix it with another by mistake."""
+_ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "passage_id", "doc_uri", "uri", "source")
+
+
+def split_ids(*columns: Sequence[Any]) -> list[list[Any]]:
+    r"""The columns with each text as a list, all split at the same marks.
+
+    A mark that occurs between surer ones, or inside the ids of a real list, is part of the ids.
+
+    Examples
+    --------
+    >>> split_ids(["Manual, p. 1; Manual, p. 2"], ["Manual, p. 2"])
+    [[['Manual, p. 1', 'Manual, p. 2']], [['Manual, p. 2']]]
+    >>> split_ids(["a; b"], ["b, c"])
+    [[['a', 'b']], [['b', 'c']]]
+    """
+    cells = [cell for column in columns for cell in column]
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    whole = ["".join(list_ids(cell)) for cell in cells if texts and not isinstance(cell, str)]
+    marks = ""
+    for mark in _MARKS:
+        marked = [_split(text, marks) for text in texts if mark in text]
+        inside = sum(len(ids) > 1 and mark in "".join(ids) for ids in marked)
+        listed = sum(mark in ids for ids in whole)
+        marks += mark * (inside + listed <= _STRAY * (len(marked) + listed))
+    return [
+        [_split(cell, marks) if isinstance(cell, str) else cell for cell in column]
+        for column in columns
+    ]
+
+
+def _split(text: str, marks: str) -> list[str]:
+    parts = re.split(f"[{marks}]", text) if marks else [text]
+    return [id for part in parts if (id := part.strip().strip(_MARKS).strip())]
+
+
+def list_ids(value: Any) -> list[str]:
+    """The ids in a cell that has been split, best first. A passage with no id gives ""."""
+    return list(map(id_of, as_list(value)))
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, dict):  # ids with the retriever's scores
+        scored = all(isinstance(each, int | float) for each in value.values())
+        return sorted(value, key=lambda id: -value[id]) if scored else [value]
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def id_of(value: Any) -> str:
+    if isinstance(value, dict):
+        found = (value[key] for key in (*_ID_KEYS, "metadata") if value.get(key) is not None)
+        return id_of(next(found, None))
+    if is_scored(value):
+        value = value[0]
+    return (as_text(value) or "").strip()
+
+
+def is_scored(value: Any) -> bool:
+    """Whether it is a pair of an id and its score or grade."""
+    return isinstance(value, list | tuple) and len(value) == 2 and type(value[1]) in (int, float)
