@@ -14,7 +14,9 @@ _NUMBERS = {
     mark: re.compile(rf"([+-]?)(0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:\{mark}(\d+))?")
     for mark, group in (".,", ",.")
 }
-_AMOUNT = re.compile(r"([^\d]*)(\d(?:[\d.,' ]*\d)?)([^\d]*)")
+# A unit may have a power, as in m2, which is how m² is normalised.
+_AMOUNT = re.compile(r"(\D*)(\d(?:[\d.,' ]*\d)?)((?:\D|(?:(?<=m)|(?<=ft|in|yd|/s))[23](?!\d))*)")
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _CURRENCY = re.compile(r"[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cad|aud|inr|euros?)(?![a-z])")
 _BOUND = re.compile(r"[<>≤≥]=?")
 _BOUND_SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
@@ -22,13 +24,14 @@ _POWERS = {
     word: power
     for power, words in {
         3: "thousand mila",
-        6: "million millions mln milione milioni",
-        9: "billion billions bn mld miliardo miliardi",
+        5: "lakh lakhs",
+        6: "million millions mln mio milione milioni",
+        7: "crore crores",
+        9: "billion billions bn mld mrd miliardo miliardi",
     }.items()
     for word in words.split()
 }
 _SUFFIXES = {"k": 3}  # only right after the digits: 5 K is a temperature
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MIDNIGHT = re.compile(r"[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?$")
 _DATE_PARTS = re.compile(r"(\w+?)(?:st|nd|rd|th|o)??[-/. ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)")
 _MONTH_NAMES = (
@@ -56,7 +59,8 @@ def normalise(value: object, rule: FieldRule) -> str:
     text = str(value)
     if rule.type == "exact":
         return text
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).replace("\u2212", "-")
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = text if text.isascii() else text.translate(_DASHES)
     if rule.type == "text" or not text or isinstance(value, int):
         return text
     if rule.type == "number" or rule.has_tolerance:
@@ -145,10 +149,17 @@ def are_close(predicted: str, expected: str, rule: FieldRule) -> bool:
         size = abs(float(expected))
         allowed = max(rule.tolerance, rule.relative_tolerance * size)
         return abs(float(predicted) - float(expected)) <= allowed + size * 1e-14
-    # One digit makes another amount or another day, however alike the two look.
-    is_figure = _PLAIN_NUMBER.fullmatch(expected) or _ISO_DATE.fullmatch(expected)
-    if rule.similarity is None or (is_figure and rule.type not in ("text", "exact")):
+    if rule.similarity is None:
+        return False
+    # One digit makes another amount, day or house, however alike the two look.
+    if rule.type not in ("text", "exact") and (
+        _PLAIN_NUMBER.fullmatch(expected) or _digits(predicted) != _digits(expected)
+    ):
         return False
     from rapidfuzz.distance.Levenshtein import normalized_similarity
 
     return normalized_similarity(predicted, expected) >= rule.similarity - SLACK
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
