@@ -8,7 +8,7 @@ import pandas as pd
 
 from digline.display.catalogues import locales
 from digline.errors import DiglineError
-from digline.readers.tables.cells import refuse, trimmed
+from digline.readers.tables.cells import BadCell, refuse, trimmed
 
 _LOCAL = (
     r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)"
@@ -22,6 +22,10 @@ _SPELT = re.compile(
 _ISO = r"\d{4}[-/]\d\d"
 _EPOCH = r"1\d{9}(\.\d+)?|1\d{12}"
 _AHEAD = timedelta(days=1)  # of UTC, in some time zone
+
+
+class AmbiguousDate(BadCell):
+    """A column of dates in which day and month could be swapped."""
 
 
 def read_dates(cells: pd.Series) -> pd.Series:
@@ -46,23 +50,39 @@ def _parse(texts: pd.Series, cells: pd.Series) -> pd.Series:
         return pd.to_datetime(seconds.mask(seconds > 1e11, seconds / 1000) // 1, unit="s", utc=True)
     if not texts.str.match(_ISO).any():
         texts = texts.str.replace(_SPELT, _in_figures, regex=True)
-    if texts.str.match(_LOCAL).all():
-        first, separator, second, year, hour, rest, half = (
-            each for _, each in texts.str.extract(_LOCAL).items()
-        )
-        day_first = (first.astype(int) > 12).any() or (separator == ".").all()
-        is_unsure = not day_first and (second.astype(int) <= 12).all()
-        if is_unsure and (first.astype(int) != second.astype(int)).any():
-            refuse(cells, cells.notna(), "day and month could be swapped. Write it as 2026-03-31.")
-        day, month = (first, second) if day_first else (second, first)
-        hours = hour.fillna("0").astype(int)
-        hours = hours.mask(half.notna(), hours % 12 + 12 * (half.str.lower() == "pm"))
-        time = hours.astype("str").str.zfill(2) + rest.fillna(":00")
-        # 26-03-13 could start with its year.
-        year = year.where(year.str.len() == 4, ("20" + year).where(separator != "-"))
-        texts = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + " " + time
+    return _parse_local(texts, cells) if texts.str.match(_LOCAL).all() else _parse_iso(texts)
+
+
+def _parse_iso(texts: pd.Series) -> pd.Series:
     dated = texts.where(texts.str.match(_ISO))
     return pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
+
+
+def _parse_local(texts: pd.Series, cells: pd.Series) -> pd.Series:
+    first, separator, second, year, hour, rest, half = (
+        each for _, each in texts.str.extract(_LOCAL).items()
+    )
+    hours = hour.fillna("0").astype(int)
+    hours = hours.mask(half.notna(), hours % 12 + 12 * (half.str.lower() == "pm"))
+    time = hours.astype("str").str.zfill(2) + rest.fillna(":00")
+    # 26-03-13 could start with its year.
+    year = year.where(year.str.len() == 4, ("20" + year).where(separator != "-"))
+    day_first, month_first = (
+        _parse_iso(year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + " " + time)
+        for day, month in ((first, second), (second, first))
+    )
+    if (first.astype(int) > 12).any() or (separator == ".").all() or day_first.equals(month_first):
+        return day_first
+    if (second.astype(int) > 12).any():
+        return month_first
+    # The cells allow both orders, but nothing was measured in the future.
+    now = datetime.now(UTC)
+    past = [each for each in (day_first, month_first) if each.max() <= now + _AHEAD]
+    likely = [each for each in past if each.max().date() == now.date()] or past
+    if len(likely) > 1:
+        problem = "day and month could be swapped. Write it as 2026-03-31."
+        refuse(cells, cells.notna(), problem, AmbiguousDate)
+    return likely[0] if likely else day_first
 
 
 def _in_figures(spelt: re.Match[str]) -> str:

@@ -87,6 +87,8 @@ class Header:
     kind: Literal["suite", "capture", "matrix"] = "suite"
     finished: bool = True
     time: datetime | None = None
+    ambiguous_date: str | None = field(default=None, repr=False)
+    """The column that would give the time, if it showed whether the day comes first. Payload."""
     commit: str | None = None
     dirty: bool | None = None
     code: str | None = None

@@ -179,6 +179,7 @@ def _without_text(header: Header, seen: dict[str, int], columns: Mapping[str, st
         name=None,
         source=None,
         note=None,
+        ambiguous_date=None,
         unread_roles={
             columns[at]: role for at, role in header.unread_roles.items() if at in columns
         },

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import digline as dl
+from digline.readers import dates as reader
 
 
 def table(dates, name="date"):
@@ -17,6 +18,7 @@ def table(dates, name="date"):
         ["2026-03-02T10:00:00Z", "2026-03-31 02:00+02:00"],
         ["02/03/2026", "31/03/2026"],
         ["3/2/2026 9:30", "3/31/2026"],
+        ["02/03/2026"] * 6 + ["31/03/2026"],
         ["2.3.2026", "31.03.2026"],
         ["02.03.26", "31.03.26"],
         ["3/30/26 11:59 PM", "3/31/26 12:00 AM"],
@@ -76,3 +78,24 @@ def test_rates_are_over_the_cases_that_have_a_label(more):
     rows = {"case_id": range(4), "predicted": "yes", "label": ["yes", "no", None, None]}
     summary = dl.load(pd.DataFrame(rows | more)).summary().iloc[0]
     assert (summary["judged"], summary["errors"], summary["pass_rate"]) == (2, 0, 0.5)
+
+
+def test_a_run_whose_day_and_month_could_be_swapped_is_compared_and_not_stored(tmp_path):
+    results = table(["03/12/2025"] * 3)
+    run, client = dl.load(results), dl.Client.init(tmp_path, name="Acme")
+    assert dl.compare(run, dl.load(table(["04/12/2025"] * 3))).outcome == "not_worse"
+    with pytest.raises(dl.DiglineError, match=r"'date'.*swapped.*--date.*--ignore date"):
+        client.add(run, "s")
+    assert client.add(run, "s", date="2025-12-03").header.time.month == 12
+    assert client.add(dl.load(results, ignore="date"), "s").header.time.year > 2025
+
+
+@pytest.mark.parametrize(("today", "month"), [((2026, 6, 1), 3), ((2026, 12, 3), 12)])
+def test_the_calendar_may_show_which_comes_first(today, month, monkeypatch):
+    class Clock(datetime):
+        @classmethod
+        def now(cls, tz):
+            return datetime(*today, 9, tzinfo=tz)
+
+    monkeypatch.setattr(reader, "datetime", Clock)
+    assert dl.load(table(["03/12/2026"])).header.time.month == month

@@ -22,6 +22,7 @@ from digline.clients.store.journal import Journal
 from digline.clients.store.rematching import rematch
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
+from digline.display.shell import quote
 from digline.errors import DiglineError
 from digline.files import replace_surrogates, write_atomically
 from digline.readers.options import ReadOptions
@@ -119,6 +120,7 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
     key = folder.need_key("store a run")
     for run in runs:
         check_owner(folder, run)
+        _require_date(run.header)
     folder.suite_folder(suite)
     # Runs of different months follow one another, where others stand side by side.
     months = {f"{in_utc(run.header.time):%Y-%m}" for run in runs}
@@ -133,6 +135,17 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
             for number, run in enumerate(runs, last + 1)
         ]
     return [store.run(stored, travelling=False) for stored in kept]
+
+
+def _require_date(header: Header) -> None:
+    """Dated today, the run would be out of order and perhaps in the wrong month."""
+    if header.time is None and (column := header.ambiguous_date):
+        raise DiglineError(
+            f"{header.source}, column {column!r}: day and month could be swapped, so the run "
+            "cannot be dated. Give the day of the measurement, as in --date 2026-03-31 (in Python, "
+            "date= of `client.add`), or write the column that way. If it describes the cases and "
+            f"not the measurement, set it aside: --ignore {quote(column)}."
+        )
 
 
 def _write(store: SuiteStore, new: Draft, key: Key) -> Stored:

@@ -114,11 +114,13 @@ def meanings(cells: pd.Series, words: Mapping[str, str]) -> pd.Series:
     return respelt(texts(cells), lambda cell: words.get(plain_word(cell)))
 
 
-def refuse(cells: pd.Series, wrong: "pd.Series | np.ndarray", problem: str) -> None:
+def refuse(
+    cells: pd.Series, wrong: "pd.Series | np.ndarray", problem: str, error: type[BadCell] = BadCell
+) -> None:
     """Name the first of the `wrong` cells, if there is one. The index holds the row numbers."""
     if wrong.any():
         row = cells.index[int(np.argmax(wrong))]
-        raise BadCell(f"row {row}, column {discreet(str(cells.name))!r}: {problem}")
+        raise error(f"row {row}, column {discreet(str(cells.name))!r}: {problem}")
 
 
 def uses_decimal(cells: pd.Series, mark: str) -> bool:

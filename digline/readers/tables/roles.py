@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 
-from digline.readers.dates import read_dates
+from digline.readers.dates import AmbiguousDate, read_dates
 from digline.readers.names import column_key
 from digline.readers.options import ReadOptions
 from digline.readers.tables import refusals
@@ -127,7 +128,12 @@ def _is_date(column: Column, layout: Layout) -> bool:
     if column.meaning != "date" or layout.options.by_month:
         return column.meaning == "date"
     try:
-        return bool(read_dates(column.cells.head()).notna().any() and read_dates(column.cells).size)
+        with suppress(AmbiguousDate):  # the other rows may show the order
+            if read_dates(column.cells.head()).isna().all():
+                return False
+        return bool(read_dates(column.cells).size)
+    except AmbiguousDate:
+        return True
     except BadCell:
         return False
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.readers.contents import ColumnRole, Contents
-from digline.readers.dates import as_time, read_dates
+from digline.readers.dates import AmbiguousDate, as_time, read_dates
 from digline.readers.documents import collector_paused
 from digline.readers.limits import MOST_RUNS
+from digline.readers.log_safety import discreet
 from digline.readers.names import commonest_spellings, respelt
 from digline.readers.tables import cells as read
 from digline.readers.tables.building.payload import table_payload
@@ -84,8 +85,14 @@ class _Reader:
 
     @cached_property
     def dates(self) -> pd.Series | None:
+        """None too where day and month could be swapped, which matters only once it is stored."""
         column = self.layout.get("date")
-        return read_dates(column.cells) if column else None
+        try:
+            return read_dates(column.cells) if column else None
+        except AmbiguousDate:
+            if self.layout.options.by_month:
+                raise
+            return None
 
     def runs(self) -> dict[str, Ints | None]:
         """The positions of each run's rows; None for all of them."""
@@ -134,8 +141,10 @@ class _Reader:
         checks = set(verdicts["check"].dropna().unique()) - named if "check" in verdicts else set()
         keyed = {each.check for each in layout.checks if has_own_key(each.check or "")}
         last = pd.NaT if self.dates is None else for_rows(self.dates, rows).max()
+        undated = layout.get("date") if self.dates is None else None
         header = Header(
             time=None if pd.isna(last) else as_time(last.floor("s").to_pydatetime()),
+            ambiguous_date=discreet(undated.name) if undated else None,
             source=self.source,
             tool="table",
             free_text_checks=frozenset(filter(is_free_text, checks)) | (checks & keyed),
