@@ -1,7 +1,7 @@
 """client.toml and suite.toml: the two files that people type."""
 
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -21,6 +21,7 @@ from digline.errors import DiglineError
 from digline.readers.text import read_text
 from digline.runs.invalid import describe_invalid
 from digline.runs.rules import Budget, CheckRule, Commitment, FieldRules, FileModel, Rules
+from digline.runs.spelling import find_spelling
 from digline.runs.storage.envelope import VERSION
 from digline.runs.storage.fields import CheckName, ClientId, Name
 
@@ -138,6 +139,24 @@ class SuiteFile(FileModel):
         if self.strict and self.margin is not None:
             raise ValueError("`margin` cannot go with `strict`, which asks another question")
         return self
+
+    def spelt_as(self, checks: Collection[str]) -> "SuiteFile":
+        """The file with the names that runs give these checks, such as `tone` for `Tone (1-5)`.
+
+        Its tables keep their order. A second table for one check keeps its name, and so is unused.
+        """
+        tables: dict[str, CheckSpec] = {}
+        for name, spec in self.checks.items():
+            found = find_spelling(name, checks)
+            tables[name if found in tables or found in self.checks else found] = spec
+        commitments = tuple(
+            each.model_copy(update={"check": find_spelling(each.check, checks)})
+            if each.check
+            else each
+            for each in self.commitments
+        )
+        update = {"checks": tables, "commitments": commitments}
+        return self.model_copy(update={key: value for key, value in update.items() if value})
 
     @property
     def rules(self) -> Rules:

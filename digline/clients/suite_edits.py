@@ -62,7 +62,7 @@ def save_positive(store: SuiteStore, positive: object) -> str:
 
 def _save_rule(store: SuiteStore, check: str, **rule: object) -> None:
     if check not in store.file.checks and (run := _newest(store)):
-        run.pick_check(_travelling_name(store, check))
+        check = run.pick_check(_travelling_name(store, check))
     with edit_suite_file(store) as document:
         set_rule(store, document, _travelling_name(store, check), **rule)
 

@@ -17,6 +17,7 @@ from digline.runs.header import Header
 from digline.runs.items.counts import tabulate_counts
 from digline.runs.judging import apply_rules
 from digline.runs.rules import CheckRule, Rules
+from digline.runs.spelling import find_spelling
 from digline.runs.tables import encode, no_payload
 from digline.runs.unread import no_unread
 
@@ -101,7 +102,7 @@ class Run(Shown):
         checks = self.checks
         if check is None and len(checks) == 1:
             return checks[0]
-        if check is None or check not in checks:
+        if check is None or (check := find_spelling(str(check), checks)) not in checks:
             given = "none was named" if check is None else f"got {check!r}"
             raise DiglineError(f"`check` must be one of {', '.join(map(repr, checks))}; {given}.")
         return check

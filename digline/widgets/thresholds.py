@@ -101,7 +101,7 @@ class ThresholdSlider(Panel):
         self.sweep: Sweep | None = None
         scores = self.loaded.verdicts["score"]
         graded = list(self.loaded.verdicts["check"][scores.notna() & ~scores.isin([0, 1])].unique())
-        if check is not None and self.loaded.pick_check(check) not in graded:
+        if check is not None and (check := self.loaded.pick_check(check)) not in graded:
             graded.append(check)
         self.check = ipywidgets.Dropdown(options=graded, value=check or next(iter(graded), None))
         if not graded:

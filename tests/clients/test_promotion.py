@@ -150,8 +150,8 @@ def test_stored_runs_follow_suite_toml_both_ways(client):
 
 
 def test_a_rule_for_a_misspelt_check_is_not_frozen(accepted):
-    configure(accepted, "[checks.Tone]\nthreshold = 0.95")
-    with pytest.raises(dl.DiglineError, match=r"'Tone'.*decision, tone"):
+    configure(accepted, "[checks.toen]\nthreshold = 0.95")
+    with pytest.raises(dl.DiglineError, match=r"'toen'.*decision, tone"):
         accepted.promote(by="A", runs=1)
 
 

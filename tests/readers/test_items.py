@@ -147,7 +147,7 @@ def test_one_class_for_each_case_is_no_item_unless_the_field_is_declared(topics,
     assert dl.load(table, fields=["law"]).checks == ["fields"]
 
 
-@pytest.mark.parametrize("name", ["totl", "Total", "amount", "line.amount"])
+@pytest.mark.parametrize("name", ["totl", "amount", "line.amount"])
 def test_a_misspelt_rule_is_refused(name):
     table = WIDE.assign(label=[each | {"lines": [{"amount": 1}]} for each in LABEL])
     with pytest.raises(dl.DiglineError, match=f"no field '{name}'.*'(total|lines.amount)'"):

@@ -76,7 +76,7 @@ def explain(comparison: Comparison, *, check: str | None = None) -> Explanation:
             f"`comparison` must be a result of digline.compare; got a {type(comparison).__name__}."
         )
     if check is not None:
-        comparison.candidate.pick_check(check)
+        check = comparison.candidate.pick_check(check)
     cases = all_cases([*comparison.reference, comparison.candidate])
     ids = cases.table["case_id"]
     cluster = np.arange(len(ids)) if cases.cluster is None else cases.cluster

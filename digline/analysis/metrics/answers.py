@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Self
 
@@ -28,6 +29,7 @@ from digline.analysis.pooling import first_samples, pool_runs
 from digline.analysis.replicates import Replicates, Verdicts, verdicts_by_check
 from digline.errors import DiglineError
 from digline.runs.run import Run
+from digline.runs.spelling import find_spelling
 from digline.runs.tables import ERROR, FAIL, cluster_codes, encode
 from digline.stats.arrays import Bools, Floats, Ints
 
@@ -106,10 +108,13 @@ class Answers:
 
     def of_field(self, field: str | None) -> Self:
         """The same answers, for the items of one field that they have."""
-        if field is not None and field not in self.items.entries.fields:
+        fields = self.items.entries.fields if field is not None else []
+        if field is not None and (field := find_spelling(field, fields)) not in fields:
+            close = get_close_matches(field.lower(), fields, n=1)
+            guess = f" Did you mean {close[0]!r}?" if close else ""
             raise DiglineError(
-                f"The run has no field {field!r}; see digline.metrics(run).by_field. In a client's "
-                "folder, declare the field in suite.toml."
+                f"The run has no field {field!r}.{guess} See digline.metrics(run).by_field. In a "
+                "client's folder, declare the field in suite.toml."
             )
         return replace(self, field=field)
 

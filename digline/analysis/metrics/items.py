@@ -11,6 +11,7 @@ from digline.analysis.metrics.contributions import MOST_CLASSES, Contributions, 
 from digline.analysis.metrics.definition import Metric, Tally, metrics_from
 from digline.analysis.replicates import Replicates
 from digline.runs.items.counts import Entries, read_counts
+from digline.runs.spelling import find_spelling
 from digline.runs.tables import ERROR
 from digline.stats.arrays import Bools, Floats, Ints, divide, one_where_known, sums
 
@@ -68,6 +69,7 @@ class ItemCounts:
         row, code, counts, names = self.entries
         if field is None:
             return row, counts
+        field = find_spelling(field, names)
         mine = np.flatnonzero(code == (names.index(field) if field in names else -1))
         return row[mine], counts[:, mine]
 

@@ -22,6 +22,7 @@ from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.runs.rules import Rules
 from digline.runs.run import Run
+from digline.runs.spelling import find_spelling
 from digline.stats.arrays import Floats, divide
 from digline.stats.change_point import critical_value, scan
 from digline.stats.intervals import Z
@@ -131,7 +132,10 @@ def _measure_run(
         for each in (*own, *label_measures(pair, cases, chosen, rules)):
             # Accuracy is usually the check's own pass rate, which needs no second share of alpha.
             again = each not in own and any(each.before == mine.before for mine in own)
-            named = [terms.field for terms in rules.commitments] if each.of_items else [chosen]
+            fields = (
+                find_spelling(at.field or "", [str(each.of_class)]) for at in rules.commitments
+            )
+            named = list(fields) if each.of_items else [chosen]
             if not again and each.of_class in (None, *named) and not math.isnan(each.change.value):
                 yield (pair.name, each.metric.name, each.of_class), each, each in own
 

@@ -19,6 +19,7 @@ from digline.errors import DiglineError
 
 if TYPE_CHECKING:
     from digline.clients.client import Client
+    from digline.clients.store.suite import SuiteStore
     from digline.readers.options import ReadOptions
     from digline.runs.header import Header
     from digline.runs.run import Run
@@ -100,6 +101,7 @@ def command(
         notes.append(f"Read with the options that are remembered in private/columns/{suite}.toml.")
     if reading:
         notes += remember(client.store(suite), reading, importing=True)
+    cautions += _unused_tables(client.store(suite), stored)
     if not any(run.header.time for run in runs):
         cautions.append("For results that were measured on another day, import with --date.")
     title, *each_run = (_stored(run, named) for run in stored)
@@ -112,6 +114,15 @@ def command(
     elif any(len(run.unlabelled) for run in stored):
         how.append(f"When the other labels come: {label}")
     show(View(title=title, lines=cautions, step=step, how=how, notes=notes))
+
+
+def _unused_tables(store: SuiteStore, runs: list[Run]) -> list[str]:
+    from digline.runs.pseudonyms import is_pseudonym
+
+    used = {*store.file.ignore, *(name for run in runs for name in run.checks)}
+    unused = [repr(name) for name in store.file.checks if not (name in used or is_pseudonym(name))]
+    line = f"suite.toml names checks that these results lack: {', '.join(unused)}."
+    return [line] * bool(unused)
 
 
 def _stored(run: Run, named: bool) -> str:

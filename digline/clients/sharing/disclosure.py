@@ -9,10 +9,11 @@ from digline.clients.config import SuiteFile
 from digline.clients.folder import Folder
 from digline.clients.store import catalogue
 from digline.files import write_atomically
-from digline.readers.names import class_name, quotes_input
+from digline.readers.names import class_name, column_key, quotes_input
 from digline.readers.tables.cells import TRUTH_WORDS
 from digline.runs.pseudonyms import Key, is_pseudonym, kind_of
 from digline.runs.redaction import declared_names
+from digline.runs.spelling import spelling_key
 from digline.runs.storage import disclosed, private
 from digline.runs.storage.disclosed import DISCLOSABLE, Disclosed
 
@@ -37,9 +38,12 @@ class Policy:
         named = [
             declared_names(each) for each in (file.rules, *(x.record.rules for x in approvals))
         ]
+        fields = set(file.fields).union(*(each["field"] for each in named))
+        self._fields = set(map(spelling_key, fields))
         self.declared = {
             "class": spellings(set(file.classes).union(*(each["class"] for each in named))),
-            "field": set(file.fields).union(*(each["field"] for each in named)),
+            # A pair of columns such as `Due date (expected)` gives the field `due_date`.
+            "field": fields | {column_key(x) or x for x in fields if not is_pseudonym(x)},
             "group": set(file.groups).union(file.saved_groups, *(each["group"] for each in named)),
             # A check whose name has travelled must pair with the same check under its pseudonym.
             "check": set(file.checks).union(*(each.record.checks for each in approvals)),
@@ -49,9 +53,13 @@ class Policy:
         return {
             pseudonym: name
             for pseudonym, name in names.items()
-            if ((kind := kind_of(pseudonym)) in self.kinds or name in self.declared.get(kind, ()))
+            if ((kind := kind_of(pseudonym)) in self.kinds or self._declares(kind, name))
             and not (kind == "case" and quotes_input(name))
         }
+
+    def _declares(self, kind: str, name: str) -> bool:
+        is_field = kind == "field" and spelling_key(name) in self._fields
+        return is_field or name in self.declared.get(kind, ())
 
     def keyed(self, key: Key) -> dict[str, str]:
         return {

@@ -31,6 +31,7 @@ def edit_suite_file(store: SuiteStore) -> Iterator[tomlkit.TOMLDocument]:
 def set_rule(store: SuiteStore, document: tomlkit.TOMLDocument, check: str, **rule: object) -> None:
     """Set keys in the table of a check, given by the name that travels."""
     check = store.disclosed.get(check, check)
+    check = dict(zip(store.file.checks, store.written.checks, strict=True)).get(check, check)
     if "checks" not in document:
         document["checks"] = tomlkit.table(is_super_table=True)
     set_keys(document["checks"], check, rule)

@@ -11,6 +11,7 @@ import pandas as pd
 from digline.clients.approvals import chain
 from digline.clients.approvals.chain import StoredApproval
 from digline.clients.audit.timeline import Timeline, on_new_cases
+from digline.clients.config import SuiteFile
 from digline.clients.folder import Folder, run_number
 from digline.clients.labels import ledger
 from digline.clients.labels.applying import LabelSet, apply_labels
@@ -53,13 +54,21 @@ class SuiteStore:
 
     def __init__(self, folder: Folder, suite: str) -> None:
         self.folder, self.suite = folder, suite
-        self.file = folder.suite_file(suite)
+        self.written = folder.suite_file(suite)
+        """suite.toml, with the names as they were typed."""
         self.approvals = chain.read_chain(folder, suite)
-        self.policy = disclosure.Policy(self.file, self.approvals)
+        self.policy = disclosure.Policy(self.written, self.approvals)
         self.ledger = ledger.read_ledger(folder, suite)
         self.labels = list(map(LabelSet, self.ledger))
         self.withdrawals = WITHDRAWALS.read(folder, suite)
         self.corrects = True
+
+    @cached_property
+    def file(self) -> SuiteFile:
+        """suite.toml, with its checks named as the stored runs name them."""
+        if not (self.written.checks or self.written.commitments):
+            return self.written
+        return self.written.spelt_as({name for each in self.ever.values() for name in each.checks})
 
     @property
     def last_labels(self) -> str | None:

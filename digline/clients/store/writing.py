@@ -81,7 +81,7 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, *, several: bool =
     namer = Namer(key, keep=was_stored)
     content = travelling.serialise(
         ReadOptions(ignore=ignored).apply(replace(run, header=header)),
-        store.file.rules,
+        store.written.spelt_as(checks).rules,
         namer,
         stored=datetime.now(UTC),
         one_of_several=several,

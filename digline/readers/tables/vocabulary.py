@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from digline.readers.names import column_key
 from digline.runs.direction import SCORE_WORDS, implied_direction, is_known_word, word_set, words_of
+from digline.runs.spelling import without_remark
 
 # Of several columns with one meaning, the earliest name here wins.
 ROLES = {
@@ -151,7 +152,6 @@ _ALIASES = [
 _MEANINGS = dict(_ALIASES)
 _RESULT_ROLES = ("score", "status", "predicted", "label")
 _RANKS = {alias: rank for rank, (alias, _) in enumerate(_ALIASES)}
-_REMARK = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
 _ASKS = re.compile(
     "(has|is|contains|includes|mentions|valid|correct|right|within|under)_|(on|in)_time$"
 )
@@ -166,7 +166,7 @@ def bare_key(name: str) -> str:
 
     The remark stays where it tells the two columns of a pair apart, as in `Rent (expected)`.
     """
-    whole, bare = column_key(name[:200]), column_key(_REMARK.sub("", name[:200]))
+    whole, bare = column_key(name[:200]), column_key(without_remark(name[:200]))
     marks_a_side = whole.removeprefix(f"{bare}_") in PREDICTIONS | TRUTHS - AGREEMENTS
     return whole if marks_a_side and _MEANINGS.get(bare) not in _RESULT_ROLES else bare
 
@@ -178,7 +178,7 @@ def meaning_of(name: str) -> str | None:
 
 def rank_of(name: str) -> tuple[int, bool]:
     """Sorts the names for one meaning, from the surest."""
-    return _RANKS.get(bare_key(name), len(_RANKS)), bool(_REMARK.search(name))
+    return _RANKS.get(bare_key(name), len(_RANKS)), without_remark(name) != name
 
 
 def last_word(name: str, passing_over: frozenset[str] = frozenset()) -> str:
@@ -307,7 +307,7 @@ def _may_name_result(name: str) -> bool:
 def check_name(name: str) -> str:
     """The check that a column stands for, so that `Answer Relevancy (0-1)` is spelt one way."""
     key = bare_key(name)
-    if re.search(r"[./@]", _REMARK.sub("", name)) or key in SCORE_WORDS or is_free_text(name):
+    if re.search(r"[./@]", without_remark(name)) or key in SCORE_WORDS or is_free_text(name):
         return name
     mode = _MODE.search(name.lower())
     return key + (mode[0] if mode else "")
@@ -331,7 +331,7 @@ def is_free_text(name: str) -> bool:
 
 def has_own_key(name: str) -> bool:
     """Whether a path such as `scores.rossi` has a key that may be a client's data."""
-    return not all(map(is_stock_name, _REMARK.sub("", name).split(".")[1:]))
+    return not all(map(is_stock_name, without_remark(name).split(".")[1:]))
 
 
 def is_stock_name(name: str) -> bool:

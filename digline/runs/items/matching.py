@@ -15,6 +15,7 @@ from digline.files import replace_surrogates
 from digline.runs.items.counts import UNNAMED, Counts
 from digline.runs.items.equality import are_close, drop_currency, normalise
 from digline.runs.rules import FieldRule
+from digline.runs.spelling import spelling_key
 
 Items = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, tuple["Items", ...]], ...]]
 """An object, sorted: its (field, normalised value) pairs, and by path the objects in it."""
@@ -82,6 +83,7 @@ class Matcher:
     def __init__(self, rules: Mapping[str, FieldRule]) -> None:
         self.rules, self.default = rules, rules.get("*", _DEFAULT)
         self.approximate = any(rule.is_approximate for rule in rules.values())
+        self._by_key = {spelling_key(name): rule for name, rule in rules.items()}
         self._whole = {name for name, rule in rules.items() if rule.whole}
         self.seen: dict[str, FieldRule] = {}
         """The rule of each field and object that has been read, even if it was empty."""
@@ -100,12 +102,16 @@ class Matcher:
     def rule(self, field: str) -> FieldRule:
         """The field's own rule, else that of the nearest object around it, else that of `*`."""
         if field not in self.seen:
-            self.seen[field] = self.rules.get(field) or self._inherited(field)
+            self.seen[field] = self.own_rule(field) or self._inherited(field)
         return self.seen[field]
+
+    def own_rule(self, field: str) -> FieldRule | None:
+        """The rule that names the field, in whichever letter case."""
+        return self.rules.get(field) or self._by_key.get(spelling_key(field))
 
     def _inherited(self, field: str) -> FieldRule:
         while field := field.rpartition(".")[0]:
-            rule = self.rules.get(field, _DEFAULT)
+            rule = self.own_rule(field) or _DEFAULT
             if rule.model_dump(exclude_defaults=True, exclude={"whole"}):
                 return rule.model_copy(update={"whole": False})
         return self.default
@@ -140,7 +146,7 @@ class Matcher:
     ) -> None:
         field, value = UNNAMED if path is None else path, _plain(value)
         rule = self.rule(field)
-        if rule.type == "ignore" and field in self.rules:
+        if rule.type == "ignore" and self.own_rule(field):
             return
         for each in map(_plain, value) if isinstance(value, list) else [value]:
             if isinstance(each, dict):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from digline.runs.rules import FieldRule
+from digline.runs.spelling import find_spelling
 
 _DEEPEST = 12  # a schema may refer to itself
 _MOST_STEPS = 100_000
@@ -41,6 +42,7 @@ def overlay_rules(
     rules: Mapping[str, FieldRule], declared: Mapping[str, FieldRule]
 ) -> dict[str, FieldRule]:
     """The rules, with every setting that is `declared` laid over them."""
+    declared = {find_spelling(name, rules): rule for name, rule in declared.items()}
     return dict(rules) | {
         name: rules.get(name, rule).model_copy(update=rule.model_dump(exclude_defaults=True))
         for name, rule in declared.items()

@@ -27,7 +27,7 @@ from digline.readers.tables.table import for_rows
 from digline.readers.tables.vocabulary import FIELDS, ROLES, has_own_key, is_free_text
 from digline.runs.assembly import assemble
 from digline.runs.header import Header
-from digline.runs.items.counts import CHECK
+from digline.runs.items.counts import CHECK, list_fields
 from digline.runs.items.matching import Matcher
 from digline.runs.rules import CheckRule, Rules
 from digline.runs.run import Run
@@ -153,8 +153,10 @@ class _Reader:
         )
         payload = partial(table_payload, keys, private, fields)
         if PREDICTED in layout:
-            rule = CheckRule(direction="higher", judge=Matcher(layout.options.fields).digest)
-            declared = frozenset(layout.options.fields)
+            matcher = Matcher(layout.options.fields)
+            rule = CheckRule(direction="higher", judge=matcher.digest)
+            fields_found = list_fields(verdicts["counts"]) if matcher.rules else []
+            declared = frozenset([*matcher.rules, *filter(matcher.own_rule, fields_found)])
             header = replace(header, rules=Rules(checks={CHECK: rule}), declared_fields=declared)
             payload = partial(with_items, payload, layout, keys)
         row_numbers = verdicts.index

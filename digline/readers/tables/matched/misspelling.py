@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from digline.errors import DiglineError
 from digline.readers.log_safety import discreet
+from digline.runs.spelling import spelling_key
 
 _LIKENESS = 0.8
 _SHARE_OF_QUESTIONS = 0.1
@@ -18,8 +19,9 @@ def refuse_misspelt_rules(
 
     Any other rule may be for a field that this file happens to lack.
     """
-    unruled = [field for field in expected if field not in rules]
-    for name in (name for name in rules if name not in seen):
+    ruled, found = set(map(spelling_key, rules)), set(map(spelling_key, seen))
+    unruled = [field for field in expected if spelling_key(field) not in ruled]
+    for name in (name for name in rules if spelling_key(name) not in found):
         spelt = {
             spelling.casefold(): field
             for field in unruled

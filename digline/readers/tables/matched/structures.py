@@ -115,7 +115,7 @@ def _are_structures(types: list[type]) -> bool:
 
 def _names_fields(field: Column, label: Column, layout: Layout) -> bool:
     """Whether it is no mere topic of cases that each have one class."""
-    if field.text.isin(list(layout.options.fields)).any():
+    if field.text.str.lower().isin([name.lower() for name in layout.options.fields]).any():
         return True
     if field.distinct == 1:  # values seldom repeat, where classes do
         return label.distinct > max(_FEW_CLASSES, label.text.count() / 2)
