@@ -108,6 +108,11 @@ def test_a_comma_in_a_title_separates_nothing(join, found):
     assert dl.load(table).summary().loc["reciprocal_rank", "mean"] == found / 2
 
 
+def test_ids_that_look_the_same_are_the_same():
+    table = pd.DataFrame({"id": ["q"], "retrieved": "Citta\u0300\xa03; b", "relevant": "Città 3"})
+    assert dl.load(table).summary().loc["hit_rate", "mean"] == 1
+
+
 def test_one_cell_with_another_separator_does_not_change_the_rest():
     table = rankings("retrieved", "relevant", found=True, join=", ".join)
     table.loc[0, "retrieved"] = "doc-500; doc-0, doc-900"

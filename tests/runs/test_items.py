@@ -85,6 +85,8 @@ def count(predicted, expected, **rules):
         ("Via Giuseppe Garibaldi 12", "Via Giuseppe Garibaldi 72", {"similarity": 0.9}, False),
         ("Via Giusepe Garibaldi, 12", "Via Giuseppe Garibaldi 12", {"similarity": 0.9}, True),
         ("MSKU 854 1208", "MSKU8541208", {"similarity": 0.8}, True),
+        ("1.15727E+03", 1157.27, {}, True),
+        ("1E5", 100_000, {}, False),
         ("<5", 5, {"type": "number"}, False),
         (">5", "<5", {"tolerance": 0.1}, False),
         ("≤ 0,50 mg/L", "<=0.5", {"type": "number"}, True),

@@ -16,6 +16,7 @@ _NUMBERS = {
 }
 # A unit may have a power, as in m2, which is how m² is normalised.
 _AMOUNT = re.compile(r"(\D*)(\d(?:[\d.,' ]*\d)?)((?:\D|(?:(?<=m)|(?<=ft|in|yd|/s))[23](?!\d))*)")
+_SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?e[+-]\d\d?")  # with its sign, since 1E5 may be a code
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _CURRENCY = re.compile(r"[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cad|aud|inr|euros?)(?![a-z])")
 _BOUND = re.compile(r"[<>≤≥]=?")
@@ -63,6 +64,8 @@ def normalise(value: object, rule: FieldRule) -> str:
     text = text if text.isascii() else text.translate(_DASHES)
     if rule.type == "text" or not text or isinstance(value, int):
         return text
+    if rule.type != "date" and _SCIENTIFIC.fullmatch(text):
+        return _spell_float(float(text.replace(",", ".")))
     if rule.type == "number" or rule.has_tolerance:
         return _read_amount(text, rule) or text
     if not text[-1].isdigit() and text[-1] != "z":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 from digline.readers.documents import as_text
 
@@ -63,7 +64,8 @@ def id_of(value: Any) -> str:
         return id_of(next(found, None))
     if is_scored(value):
         value = value[0]
-    return (as_text(value) or "").strip()
+    text = as_text(value) or ""
+    return (text if text.isascii() else normalize("NFC", text).replace("\xa0", " ")).strip()
 
 
 def is_scored(value: Any) -> bool:
