@@ -222,3 +222,16 @@ def test_a_threshold_does_not_hide_predictions_that_went_wrong():
     after = {"predicted": either("yes", "no"), "score": either(0.9, 0.2)}
     row = explain(before | {"group": either("x", "y")}, after).table.iloc[0]
     assert row[["change", "cases", "lost", "others_lost"]].tolist() == ["misclassified", 30, 30, 0]
+
+
+def test_a_wide_slice_does_not_hide_the_cause_within_it():
+    parts = np.array(["boiler", "lift", "window", "tap", "drain"])[N % 5]
+    label = np.array(["landlord", "tenant", "insurer"])[N % 3]
+    before = {"input": [f"the {each} is broken" for each in parts], "label": label}
+    lost = (label == "landlord") & np.isin(parts, ["boiler", "lift"])
+    found = explain(before, {"score": ~lost * 1})
+    assert found.patterns[0].subject() == "Cases whose right answer is 'landlord'"
+    said = " ".join(found.table["description"])
+    for word in ("boiler", "lift"):
+        assert f"'{word}', among cases whose right answer is 'landlord': 8 of 8 broke" in said
+    assert len(found.patterns[1].matching) == 8

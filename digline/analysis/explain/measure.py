@@ -12,7 +12,7 @@ from digline.analysis.alignment import all_cases
 from digline.analysis.explain.answers import slice_by_change
 from digline.analysis.explain.losses import list_losses
 from digline.analysis.explain.result import Example, Explanation, Pattern
-from digline.analysis.explain.search import ALIKE, Condition, Hit, search, search_general
+from digline.analysis.explain.search import ALIKE, Condition, Hit, narrow, search, search_general
 from digline.analysis.explain.slices import (
     Slices,
     slice_by_column,
@@ -90,6 +90,8 @@ def explain(comparison: Comparison, *, check: str | None = None) -> Explanation:
         for source in SHARES if comparison.paired else ["input"]:
             offered, level = list(_offer_slices(source, cases.table, texts)), ALPHA * SHARES[source]
             hits = list(search(offered, searched, cluster, level))
+            if hits and source == "input":
+                hits[1:1] = narrow(offered, hits, cluster, level)
             if general and not hits and source != "input":
                 changes = [each for each in offered if each.field == source]
                 hits = list(search_general(changes, general, cluster, level))
@@ -135,6 +137,8 @@ def _make_pattern(hit: Hit, source: str, ids: pd.Series, texts: Texts) -> Patter
         phrase, having = extend_term(str(said.value), shown["text"], case, ALIKE)
         inside = np.bincount(having, minlength=len(ids)) > 0
         said = conditions["says"] = replace(said, value=phrase)
+    if hit.within:
+        inside = inside & hit.within.members
     matching, inside = tuple(ids[inside].tolist()), inside & loss.at_risk
     quoted = said or first
     term = str(quoted.value) if quoted.kind.endswith(("says", "mentions")) else ""
@@ -143,6 +147,7 @@ def _make_pattern(hit: Hit, source: str, ids: pd.Series, texts: Texts) -> Patter
     return Pattern(
         source=source,
         conditions=tuple(conditions.values()),
+        within=hit.within.condition if hit.within else None,
         check=loss.check,
         change=loss.change,
         by=loss.by,

@@ -33,6 +33,8 @@ class Pattern:
     source: str
     """`input` for what was known of a case beforehand, else `output` or `reason`."""
     conditions: tuple[Condition, ...]
+    within: Condition | None = None
+    """A wider slice. This one and its `others` then hold only cases of that."""
     check: str | None
     """None for a loss in any check."""
     change: str
@@ -64,6 +66,9 @@ class Pattern:
     def subject(self, locale: str = "en") -> str:
         """What the cases share, as in "Inputs that mention 'refund'"."""
         *first, last = (_describe(each, locale) for each in self.conditions)
+        if self.within:
+            wide = _describe(self.within, locale)
+            return say("explain.within", locale, what=last, wide=wide[:1].lower() + wide[1:])
         if find(f"explain.that.{self.conditions[0].kind}", locale) is None:
             return last
         what = say("explain.and", locale, others=", ".join(first), last=last) if first else last

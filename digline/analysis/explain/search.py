@@ -42,6 +42,16 @@ class Hit:
     """The slice and then others of nearly the same cases, each with its members."""
     general: bool = False
     """It is true of most lost cases, and was not held against the others."""
+    within: "Hit | None" = None
+    """The wider slice, among whose cases alone this one was found."""
+
+    @property
+    def condition(self) -> Condition:
+        return next(iter(self.alike))
+
+    @property
+    def members(self) -> Bools:
+        return self.alike[self.condition]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +126,25 @@ def search(
             alone[:, owner == owner[column]] = -np.inf
         rest = [test.scores(left[at]) for test, at in zip(tests, samples, strict=True)]
         scores = np.minimum(alone, rest)
+
+
+def narrow(
+    offered: Sequence[Slices], hits: Sequence[Hit], cluster: Ints, level: float
+) -> Iterator[Hit]:
+    """Where the loss sits within the first hit, whose cases the search has set aside."""
+    first = hits[0]
+    loss, wide = first.loss, first.condition
+    inner = replace(loss, at_risk=loss.at_risk & first.members, lost=loss.lost & first.members)
+    # Another cut of the same number would say the same.
+    others = [
+        each
+        for each in offered
+        if isinstance(wide.value, str) or (each.kind, each.field) != (wide.kind, wide.field)
+    ]
+    known = {each.condition for each in hits}
+    for hit in search(others, [inner] * inner.searchable, cluster, level):
+        if known.isdisjoint(hit.alike):
+            yield replace(hit, within=first, p_value=max(hit.p_value, first.p_value))
 
 
 def search_general(
