@@ -129,3 +129,12 @@ def test_only_an_image_outside_private_travels_as_the_logo(accepted, tmp_path, l
     (accepted.path / logo).write_text("<svg/>")
     edit(accepted.path / "client.toml", "# [report]", f'[report]\nlogo = "{logo}"')
     assert (accepted.handover(tmp_path / "copy").path / logo).exists() == travels
+
+
+@pytest.mark.parametrize("classes", [["Landlord", "Tenant", "Insurer"], ["Yes", "No"]])
+def test_each_declared_class_is_counted_once(tmp_path, classes):
+    client = dl.Client.init(tmp_path / "client", "Newcomer")
+    table = pd.DataFrame({"case_id": classes, "label": classes, "predicted": classes})
+    client.add(dl.load(table), "s")
+    client.suite_path("s").write_text(f"classes = {classes}\n", encoding="utf-8")
+    assert client.handover(tmp_path / "copy").disclosed["class"] == len(classes)

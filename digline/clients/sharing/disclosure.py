@@ -1,5 +1,6 @@
 """Which names leave the perimeter: those that suite.toml, or an approval, declares."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -27,6 +28,15 @@ def spellings(declared: Iterable[str]) -> set[str]:
     typed = set(declared)
     alike = {word for word in TRUTH_WORDS for name in typed if pick_class([word], name) == word}
     return typed | set(map(class_name, typed)) | alike
+
+
+def count_names(names: Mapping[str, str]) -> Counter[str]:
+    """How many of each kind, by their pseudonyms. The `spellings` of one class count once."""
+    distinct = {
+        (kind, TRUTH_WORDS.get(class_name(name), class_name(name)) if kind == "class" else name)
+        for kind, name in zip(map(kind_of, names), names.values(), strict=True)
+    }
+    return Counter(kind for kind, _ in sorted(distinct))
 
 
 class Policy:

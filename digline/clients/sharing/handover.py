@@ -1,6 +1,5 @@
 """The consultant's copy of a client's folder: an allow-list of verified files."""
 
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from digline.display.view import Shown, View
 from digline.display.wording import counted, listed
 from digline.errors import DiglineError
 from digline.files import write_atomically
-from digline.runs.pseudonyms import Key, kind_of
+from digline.runs.pseudonyms import Key
 from digline.runs.storage import disclosed, envelope
 
 _IMAGES = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -83,7 +82,7 @@ def handover(folder: Folder, dest: Path) -> Handover:
         _copy_stored(folder.path, root, fresh)
     lists = (disclosed.read(disclosure.list_path(folder, suite)) for suite in folder.suites)
     return Handover(
-        disclosed=Counter(kind_of(name) for each in lists for name in each.names),
+        disclosed=disclosure.count_names({k: v for each in lists for k, v in each.names.items()}),
         path=root,
         written=(*written, *fresh),
         kept=tuple(kept),
