@@ -15,12 +15,14 @@ from digline.reporting.additions import list_added
 from digline.reporting.branding import Branding
 from digline.reporting.losses import Losses, find_losses
 from digline.reporting.measures import Measure, measures
-from digline.reporting.names import assign_letters
+from digline.reporting.names import PSEUDONYM, assign_letters
 from digline.reporting.ordering import worth_telling
 from digline.reporting.words import Words, distinct
 from digline.runs.run import Run
 
 MOST_LINES = 12
+MOST_RETESTS = 6
+"""Cases that a sentence names."""
 # The commitments, the charts and the later sections already show these.
 _SHOWN_ELSEWHERE = (
     *("breach", "not_measured", "cleared", "suspended", "over_time"),
@@ -136,10 +138,21 @@ class Content:
 
     @property
     def remedies(self) -> list[str]:
-        """What would settle the open questions."""
+        """What would settle the open questions. Retests are asked for once, for all checks."""
         return distinct(
-            each.remedy(self.words.locale) for each in self._findings if each.outcome != "note"
+            self._retests if each.hint.startswith("--retests") else each.remedy(self.words.locale)
+            for each in self._findings
+            if each.outcome != "note"
         )
+
+    @cached_property
+    def _retests(self) -> str:
+        ids, words = self.comparison.retest, self.words
+        times = words.count(self.comparison.retest_samples)
+        if not 0 < len(ids) <= MOST_RETESTS or any(map(PSEUDONYM.fullmatch, ids)):
+            return words("advice.retest_unnamed", n=len(ids), times=times)
+        names = list(map(words.name, ids))
+        return words("advice.retest", n=len(ids), times=times, names=words.listed(names))
 
     @property
     def sides(self) -> list[Sequence[Run]]:

@@ -10,7 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from digline.analysis.gate import Comparison
-from digline.reporting.words import Words
+from digline.analysis.metrics import PASS_RATE
+from digline.reporting.fields import FieldTable, compare_fields
+from digline.reporting.words import LONGEST_TEXT, Words
 from digline.runs.rules import Rules
 from digline.runs.run import Run
 
@@ -22,13 +24,13 @@ MOST_OPENED = 200
 MOST_NAMED = 1000
 MOST_CHECKS = 5
 MOST_FIELDS = 12
-LONGEST_TEXT = 1500
 LEAD_IN = 200
 TEXT_BYTES = 450_000
 NAME_BYTES = 50_000
 TAG_BYTES = 100  # around each row of text
 
 _FIRST = ("input", "context", "expected", "label")
+_BY_FIELD = ("expected", "output")
 _LAST = ("predicted", "output", "reason", "error", "suspension")
 
 Fields = dict[str, str]
@@ -44,6 +46,8 @@ class Loss:
     now: str
     said: dict[str, tuple[str, str]]
     """Each text before and now, unless an earlier check has shown it."""
+    fields: FieldTable | None
+    """In place of the expected answer and the outputs, where they have fields."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Losses:
     total: int
     unstable: int
     """Cases that broke, but that chance could explain."""
+    slipped: int
+    """Others that count among those that scored worse on a check, and that chance could explain."""
     coded: bool
     """Whether numbers or pseudonyms stand for the names."""
     cases: list[Case]
@@ -74,10 +80,10 @@ class Losses:
 
     def count(self, words: Words, *, has_margin: bool) -> str:
         """How many did worse, starting from the whole so that no check's count exceeds it."""
-        if has_margin or not self.unstable:
-            return words("cases.some", n=self.total)
-        whole = words("cases.some", n=self.total + self.unstable)
-        return f"{whole} {words('cases.unstable', n=self.unstable, left=words.count(self.total))}"
+        doubtful = self.slipped + (0 if has_margin else self.unstable)
+        whole = words("cases.some", n=self.total + doubtful)
+        rest = words("cases.unstable", n=doubtful, left=words.count(self.total))
+        return f"{whole} {rest}" if doubtful else whole
 
 
 def find_losses(comparison: Comparison, words: Words) -> Losses:
@@ -87,6 +93,8 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
     real = worse[is_real]
     ids = real["case_id"].unique()
     broke = worse["case_id"][worse["change"] == "broke"]
+    by_score = comparison.checks.index[comparison.checks["measure"] != PASS_RATE.name]
+    fell = worse["case_id"][worse["check"].isin(by_score)]
     rows = real[real["case_id"].isin(ids[: LISTED if words.redacted else MOST_OPENED])]
     sides = None if words.redacted else _sides(comparison, rows["case_id"])
     by_case: dict[str, list[Row]] = {}
@@ -100,6 +108,7 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
     return Losses(
         total=len(ids),
         unstable=broke[~broke.isin(ids)].nunique(),
+        slipped=fell[~fell.isin(ids) & ~fell.isin(broke)].nunique(),
         coded=any(map(words.is_code, by_case)),
         cases=cases,
         names=_within(NAME_BYTES, names),
@@ -109,7 +118,7 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
 def _within(budget: int, things: list[Any]) -> list[Any]:
     for at, thing in enumerate(things):
         text = escape(repr(thing), quote=False)
-        budget -= len(text.encode()) + TAG_BYTES * text.count(": (")
+        budget -= len(text.encode()) + TAG_BYTES * (text.count(": (") + text.count("Cell("))
         if budget < 0:
             return things[:at]
     return things
@@ -125,9 +134,7 @@ class Texts:
 
     def of(self, case_id: str, check: str, *, sign: int = 0) -> Fields:
         """The text of the best sample (`sign` 1), the worst (-1), or one in error (0)."""
-        samples = [row for row in self.verdicts.get(case_id, ()) if row["check"] == check]
-        wanted = [row for row in samples if (row["status"] == "error") == (sign == 0)]
-        chosen = max(wanted, key=lambda row: sign and sign * row["score"], default={})
+        chosen = self._choose(case_id, check, sign)
         found = {
             row["field"]: row["text"]
             for row in self.payload.get(case_id, ())
@@ -137,6 +144,15 @@ class Texts:
         found["predicted"] = chosen.get("predicted")
         found["label"] = next((row["label"] for row in self.cases.get(case_id, ())), None)
         return {name: text for name, text in found.items() if isinstance(text, str) and text}
+
+    def counts(self, case_id: str, check: str, *, sign: int) -> str | None:
+        """The counts by field of the same sample."""
+        return self._choose(case_id, check, sign).get("counts")
+
+    def _choose(self, case_id: str, check: str, sign: int) -> Row:
+        samples = [row for row in self.verdicts.get(case_id, ()) if row["check"] == check]
+        wanted = [row for row in samples if (row["status"] == "error") == (sign == 0)]
+        return max(wanted, key=lambda row: sign and sign * row["score"], default={})
 
 
 def _by_case(table: pd.DataFrame, case_ids: Any) -> dict[str, list[Row]]:
@@ -159,10 +175,15 @@ def _case(rows: list[Row], rules: Rules, sides: tuple[Texts, Texts] | None, word
     found = []
     for row in rows[:MOST_CHECKS]:
         said: dict[str, tuple[str, str]] = {}
+        fields = None
         if sides:
-            sign = rules.check(row["check"]).sign
-            before = titled(sides[0].of(case_id, row["check"], sign=sign), words)
-            now = titled(sides[1].of(case_id, row["check"], sign=-sign), words)
+            check, sign = row["check"], rules.check(row["check"]).sign
+            picks = (sides[0], sign), (sides[1], -sign)
+            whole = [side.of(case_id, check, sign=way) for side, way in picks]
+            counts = [side.counts(case_id, check, sign=way) for side, way in picks]
+            if fields := compare_fields(whole, counts, words):
+                whole = [{k: v for k, v in each.items() if k not in _BY_FIELD} for each in whole]
+            before, now = (titled(each, words) for each in whole)
             answers = {words(f"field.{name}") for name in _LAST}
             for name in now | before:
                 pair = before.get(name, ""), now.get(name, "")
@@ -172,8 +193,8 @@ def _case(rows: list[Row], rules: Rules, sides: tuple[Texts, Texts] | None, word
                 elif told.get(name) != pair:
                     told[name], said[name] = pair, cut_pair(*pair, words)
         before_result, now_result = (_result(row, side, words) for side in ("before", "after"))
-        found.append(Loss(words.check(row["check"]), before_result, now_result, said))
-    about = {name: cut(text, words) for name, text in about.items()}
+        found.append(Loss(words.check(row["check"]), before_result, now_result, said, fields))
+    about = {name: words.cut(text) for name, text in about.items()}
     unnamed: bool = pd.isna(group) or words.is_code(group)
     return Case(
         words.name(case_id),
@@ -209,9 +230,4 @@ def cut_pair(before: str, now: str, words: Words) -> tuple[str, str]:
     is_hidden = before != now and same > LONGEST_TEXT - LEAD_IN
     start = same - LEAD_IN if is_hidden else 0
     opening = f"{words('cases.same_start', n=start)} …" if start else ""
-    return opening + cut(before[start:], words), opening + cut(now[start:], words)
-
-
-def cut(text: str, words: Words, longest: int = LONGEST_TEXT) -> str:
-    more = len(text) - longest
-    return text if more <= 0 else f"{text[:longest]}… {words('cases.cut', n=more)}"
+    return opening + words.cut(before[start:]), opening + words.cut(now[start:])

@@ -121,7 +121,9 @@ class Measure(MetricRow):
 
     @property
     def gloss(self) -> str:
-        return self._say("gloss")
+        """A retrieval score is explained, unless a pass mark has made a pass rate of it."""
+        is_score = self.is_check and not (self.is_rate and self.row["graded"])
+        return (is_score and self.words.of_retrieval(self.check, "gloss")) or self._say("gloss")
 
     @property
     def description(self) -> str:

@@ -32,7 +32,7 @@ def _on_comparison(report: Content) -> Recommendation:
     outcome, requests = comparison.outcome, _for_commitments(report)
     if outcome == "worse":
         if lost := [each for each in report.measures if each.tone == "bad"]:
-            start = words("advice.start", measure=_name_start(lost))
+            start = _say_where_to_start(lost, report)
             requests.append(words("advice.loss") + f" {start}" * (len(report.measures) > 1))
         if (comparison.spending["outcome"] == "worse").any():
             requests.append(words("advice.spending"))
@@ -56,9 +56,21 @@ def _on_comparison(report: Content) -> Recommendation:
     return Recommendation(outcome, tone, words(f"{table}.{decision}"), requests)
 
 
-def _name_start(lost: list[Measure]) -> str:
-    """The gravest loss or, where its check counts fields, the field that lost most."""
-    (gravest,) = choose_gravest(lost, 1)
+def _say_where_to_start(lost: list[Measure], report: Content) -> str:
+    """The loss behind the deepest breach, or else the gravest, and the group where it sits."""
+    words, table, groups = report.words, report.commitments, report.lost_groups
+    breached = table["check"][table["state"] == "breached"]
+    promised = ([each for each in lost if each.check == check] for check in breached)
+    (gravest,) = choose_gravest(next(filter(None, promised), lost), 1)
+    measure = _name_start(gravest, lost)
+    group = next(iter(groups["group"][groups["check"] == gravest.check]), None)
+    if group is None or words.is_code(group) or not report.is_loss_local:
+        return words("advice.start", measure=measure)
+    return words("advice.start_in_group", measure=measure, group=words.name(group))
+
+
+def _name_start(gravest: Measure, lost: list[Measure]) -> str:
+    """Its title or, where its check counts fields, the field that lost most."""
     words = gravest.words
     fields = [each for each in lost if each.check == gravest.check and each.field is not None]
     if fields:

@@ -12,7 +12,11 @@ from digline.display import numbers
 from digline.display.wording import say
 from digline.reporting.names import KINDS, NUMBERED, PSEUDONYM, kind_of_code, short
 from digline.runs.items.counts import CHECK as ITEMS_CHECK
+from digline.stats.ranking import METRIC_NAME
 
+LONGEST_TEXT = 1500
+MOST_ROUNDING = 0.01
+"""How far a rounded count may be from the rate beside it."""
 _BUILT_IN_CHECKS = {"score": "unnamed", "(overall)": "overall", ITEMS_CHECK: "items"}
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 
@@ -62,11 +66,25 @@ class Words:
             shown = self.labels.titles[name]
         elif name in _BUILT_IN_CHECKS:
             shown = self(f"check.{_BUILT_IN_CHECKS[name]}")
+        elif retrieval := self.of_retrieval(name, "title"):
+            shown = retrieval
         elif self.is_code(name) or _IDENTIFIER.fullmatch(name):
             shown = capitalise(short(self.plain(name).replace("_", " ")))
         else:
             shown = short(name)
         return self._keep_apart("check", name, shown)
+
+    def of_retrieval(self, check: str, part: str) -> str:
+        """The `title` or `gloss` of a check that is a retrieval metric; empty for any other."""
+        if not (found := METRIC_NAME.fullmatch(check)):
+            return ""
+        metric, k = found.groups()
+        said = self(f"retrieval.{part}.{metric}")
+        return self(f"retrieval.{part}.first", what=said, n=int(k)) if k else said
+
+    def cut(self, text: str, longest: int = LONGEST_TEXT) -> str:
+        more = len(text) - longest
+        return text if more <= 0 else f"{text[:longest]}… {self('cases.cut', n=more)}"
 
     def name(self, name: str) -> str:
         """The name of a case, group, class or column."""
@@ -120,9 +138,14 @@ class Words:
         return numbers.share_of(part, whole, self.locale)
 
     def tally(self, part: float, whole: float) -> str:
-        """A count in whole cases, though the samples of a case may share it."""
-        rounded = self.share_of(round(part), round(whole))
-        return rounded if rounded == self.share_of(part, whole) else self("about", count=rounded)
+        """A count in whole cases, unless they are so few that rounding would change the rate."""
+        exact, rounded = self.share_of(part, whole), self.share_of(round(part), round(whole))
+        if (
+            rounded == exact
+            or abs(round(part) / max(round(whole), 1) - part / whole) > MOST_ROUNDING
+        ):
+            return exact
+        return self("about", count=rounded)
 
     def listed(self, names: list[str]) -> str:
         *others, last = names

@@ -108,7 +108,9 @@ def test_the_page_agrees_with_the_tables(seed, tmp_path):
         for side, cell in zip(("before", "after"), rows[name][1:], strict=False):
             assert check[side] == value(text(cell), locale)
             if check["cases"]:
-                counts = round(check[f"{side}_count"]), round(check[f"{side}_total"])
+                counts = check[f"{side}_count"], check[f"{side}_total"]
+                if abs(round(counts[0]) / round(counts[1]) - counts[0] / counts[1]) <= 0.01:
+                    counts = map(round, counts)
                 assert f"{numbers.share_of(*counts, locale)})" in text(cell)
 
     # The first page: its figures, its colours, its largest loss and what it leaves out.
@@ -147,7 +149,7 @@ def test_the_page_agrees_with_the_tables(seed, tmp_path):
 
     said = " ".join(text(section) for section in page.values())
     assert not re.search(
-        r"\b(class|group|answer|risposta) \d|\b(nan|None)\b|\d[.,]\d (of|su) ", said
+        r"\b(class|group|answer|risposta) \d|\b(nan|None)\b|\d[.,]\d (of|su) ([6-9]\d|\d{3})", said
     )
     # A pseudonym stands alone, in a cell or a list, where it can be looked up.
     for node in (node for section in page.values() for node in section.iter()):

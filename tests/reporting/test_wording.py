@@ -7,6 +7,7 @@ import pytest
 
 import digline as dl
 from digline.display.wording import catalogue
+from digline.runs.rules import Commitment, Rules
 from tests.reporting.pages import results, run, text_of
 
 
@@ -94,3 +95,73 @@ def test_the_supplier_is_sent_to_the_field_that_lost_most(page):
 
     made = page(dl.compare(invoices(0), invoices(30)), full=True)
     assert "The place to start: “payee”." in text_of(made, "cover")
+
+
+def test_few_cases_are_not_rounded_away_from_their_rate(page):
+    def twice(failing):
+        scores = [0] * failing + [1] * (22 - failing)
+        table = {"case_id": [at // 2 for at in range(22)], "sample": [0, 1] * 11, "score": scores}
+        return dl.load(pd.DataFrame(table))
+
+    assert "7.5 of 11 now, 8.5 of 11 before" in text_of(page(dl.compare(twice(5), twice(7))))
+
+
+def test_retests_are_asked_for_once_and_name_their_cases(page):
+    def checks(first, second):
+        rows = [(at, "a", at not in first) for at in range(40)]
+        rows += [(at, "b", at not in second) for at in range(40)]
+        return dl.load(pd.DataFrame(rows, columns=["case_id", "check", "score"]))
+
+    said = text_of(page(dl.compare(checks([], []), checks([0], [1, 2]))), "cover")
+    assert said.count("more times") == 1
+    assert re.search(r"these 3 cases \d+ more times each: Case \d, Case \d and Case \d", said)
+
+
+def test_an_accepted_version_is_signed_and_not_decided_again(page, new_client):
+    new_client.promote(by="Demo approver")
+    made = page(new_client.reference())
+    assert "Sign this report" in text_of(made, "cover")
+    assert "not accepted" not in text_of(made, "record")
+
+
+def test_two_versions_are_named_only_in_a_full_report(page, tmp_path):
+    path = tmp_path / "all.csv"
+    models = {"case_id": [*range(40)] * 2, "model": ["grande"] * 40 + ["medio"] * 40}
+    pd.DataFrame(models).assign(score=1).to_csv(path, index=False)
+    comparison = dl.compare(dl.load(f"{path}::grande"), dl.load(f"{path}::medio"))
+    assert "from “grande” to “medio”" in text_of(page(comparison, full=True), "changes")
+    assert "This copy does not show" in text_of(page(comparison), "changes")
+
+
+def test_retrieval_checks_are_explained_and_the_breach_is_where_to_start(page):
+    def scores(lost):
+        table = pd.DataFrame({"case_id": range(60), "group": ["Baler", "Sprayer"] * 30})
+        hit = ~(lost & (table["group"] == "Sprayer") & (table.index < 40))
+        slipped = lost * (table.index >= 50) * 0.01
+        return dl.load(
+            table.assign(hit_rate_at_3=hit * 1, ndcg_at_3=0.4 + 0.4 * hit - slipped)
+        ).under(Rules(commitments=(Commitment(metric="mean", check="ndcg_at_3", floor=0.75),)))
+
+    comparison = dl.compare(scores(False), scores(True))
+    said = text_of(page(comparison, full=True))
+    assert "start: “Puts the documents in the best order (top 3)”, in the group “Sprayer”" in said
+    assert "0 if no result is right" in said
+    assert "30 cases did worse" in said
+    assert "30 cases scored worse" in said
+    assert "ndcg" not in text_of(page(comparison, locale="it"), "cover").lower()
+
+
+def test_a_full_report_shows_an_extraction_field_by_field(page):
+    right = {"total": "12.50", "shop": "<b>Corner</b>", "city": "Leeds"}
+
+    def extracted(answer):
+        table = {"case_id": range(20), "label": [right] * 20, "predicted": [answer] * 20}
+        return dl.load(pd.DataFrame(table))
+
+    comparison = dl.compare(extracted(right), extracted({"total": "21.50", "city": "Leeds"}))
+    said = text_of(page(comparison, full=True), "cases")
+    assert "total Expected: 12.50 12.50 21.50 wrong" in said
+    assert "<b>Corner</b> (nothing) missing" in said
+    assert "One other field is right" in said
+    assert "Leeds" not in said
+    assert "Corner" not in page(comparison)

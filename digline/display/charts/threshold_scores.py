@@ -36,7 +36,7 @@ def plot_distribution(
 
 def _bin_edges(scores: Floats) -> Floats:
     """Equal bins, with the lowest and the highest score at a centre. Each rating gets its own."""
-    low, high = scores.min(), scores.max()
+    low, high = float(scores.min()), float(scores.max())
     if np.isclose(low, high, atol=0):  # one score, but for rounding
         return low + np.array([-1, 1]) * max(0.5, abs(low) / 2)
     steps = round(min(BINS, (high - low) / np.abs(np.diff(scores)).min()))

@@ -10,7 +10,7 @@ import pandas as pd
 from digline.analysis.commitments.naming import Terms, spell
 from digline.analysis.gate import Comparison
 from digline.reporting.content import Content
-from digline.reporting.losses import cut
+from digline.reporting.names import short
 from digline.reporting.sides import Rows, of_headers, tabulate
 from digline.reporting.words import Words, distinct
 from digline.runs.run import Run
@@ -27,7 +27,7 @@ def fill(report: Content) -> dict[str, Any]:
     return {
         "rows": _tested(comparison, report.sides, words),
         "changes": _changes(comparison, words) if report.compared else [],
-        "diff": cut(diff, words, LONGEST_DIFF),
+        "diff": words.cut(diff, LONGEST_DIFF),
     }
 
 
@@ -79,7 +79,12 @@ def _changes(comparison: Comparison, words: Words) -> list[str]:
         return said
     header = comparison.candidate.header
     is_known = comparison.changes.empty and (header.model or header.commit)
-    return [words("system.nothing" if is_known else "system.unrecorded")]
+    before, after = comparison.reference[0].header.name, header.name
+    if is_known:
+        return [words("system.nothing")]
+    if before and after and before != after and not words.is_code(after):
+        return [words("system.named", before=short(before), after=short(after))]
+    return [words("system.not_shown" if words.redacted else "system.unrecorded")]
 
 
 def describe_changes(rows: pd.DataFrame, checks: pd.Index, words: Words) -> list[str]:

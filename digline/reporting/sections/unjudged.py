@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from digline.reporting.content import Content
-from digline.reporting.losses import LISTED, Texts, cut
+from digline.reporting.losses import LISTED, Texts
 from digline.reporting.words import Words
 
 LONGEST_REASON = 300
@@ -59,4 +59,4 @@ def _reason(texts: list[Texts], case_id: str, check: str, words: Words) -> str:
     """The candidate's error or, for a case with no `check`, the suspension from either side."""
     fields, sides = (("error", "reason"), texts[:1]) if check else (("suspension",), texts)
     said = (side.of(case_id, check).get(field, "") for side in sides for field in fields)
-    return cut(next(filter(None, said), ""), words, LONGEST_REASON)
+    return words.cut(next(filter(None, said), ""), LONGEST_REASON)

@@ -1,14 +1,12 @@
 """One case field by field: what was expected, and what each side answered."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import orjson
 import pandas as pd
 from markupsafe import Markup
 
-from digline.readers.documents import as_text
-from digline.runs.items.matching import list_values, parse_structure
+from digline.analysis.case_fields import count_kinds, order_fields, read_counts, values_by_field
 from digline.widgets import markup
 from digline.widgets.markup import badge, faint, tag
 
@@ -23,17 +21,10 @@ class Answer(NamedTuple):
 
 def field_table(expected: str | None, answers: Mapping[str, Answer]) -> Markup:
     """The fields that got worse come first. Without the texts, it shows the counts alone."""
-    counts = {side: orjson.loads(each.counts or "{}") for side, each in answers.items()}
-    values = {side: _by_field(each.output) for side, each in answers.items()}
-    wanted = _by_field(expected)
-
-    def gravity(field: str) -> tuple[int, int]:
-        mistakes = [sum(each.get(field, ())[1:]) for each in counts.values()]
-        return mistakes[0] - mistakes[-1], -mistakes[-1]
-
-    fields = sorted(
-        {name: None for each in (wanted, *counts.values()) for name in each}, key=gravity
-    )
+    counts = {side: read_counts(each.counts) for side, each in answers.items()}
+    values = {side: values_by_field(each.output) for side, each in answers.items()}
+    wanted = values_by_field(expected)
+    fields = order_fields(wanted, list(counts.values()))
     rows = [
         {
             "field": field,
@@ -53,22 +44,13 @@ def field_table(expected: str | None, answers: Mapping[str, Answer]) -> Markup:
     )
 
 
-def _by_field(text: str | None) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for field, value in list_values(parse_structure(text)):
-        found.setdefault(field, []).append(as_text(value) or "")
-    return found
-
-
-def _cell(values: list[str], counts: list[int] | None = None) -> markup.Fragment:
+def _cell(values: list[str], counts: Sequence[int] | None = None) -> markup.Fragment:
     lines = [tag("div", markup.shortened(value)) for value in values[:MOST_VALUES]]
     if len(values) > MOST_VALUES:
         lines.append(faint(f"... and {len(values) - MOST_VALUES:,} more"))
     if counts:
-        tp, fp, fn = counts
-        wrong = min(fp, fn)
-        kinds = {"right": tp, "wrong": wrong, "invented": fp - wrong, "missed": fn - wrong}
+        kinds = count_kinds(counts)
         single = sum(kinds.values()) == 1
-        said = ", ".join(kind if single else f"{n:,} {kind}" for kind, n in kinds.items() if n)
-        lines.append(badge(said, "bad" if fp or fn else "good").html)
+        said = ", ".join(kind if single else f"{n:,} {kind}" for kind, n in kinds.items())
+        lines.append(badge(said, "bad" if any(counts[1:]) else "good").html)
     return markup.Fragment(Markup().join(lines))
