@@ -38,7 +38,8 @@ def _bin_edges(scores: Floats) -> Floats:
     """Equal bins, with the lowest and the highest score at a centre. Each rating gets its own."""
     low, high = float(scores.min()), float(scores.max())
     if np.isclose(low, high, atol=0):  # one score, but for rounding
-        return low + np.array([-1, 1]) * max(0.5, abs(low) / 2)
+        reach = max(0.5, abs(low) / 2)
+        return np.array([low - reach, low + reach])
     steps = round(min(BINS, (high - low) / np.abs(np.diff(scores)).min()))
     half = (high - low) / steps / 2
     return np.linspace(low - half, high + half, steps + 2)
