@@ -97,8 +97,8 @@ def _months() -> dict[str, int]:
     """The number of each month, by its name in every language of the reports."""
     from babel.dates import get_month_names
 
-    widths = "wide", "abbreviated"
-    tables = (get_month_names(width, locale=each) for each in locales() for width in widths)
+    tables = [get_month_names("wide", locale=each) for each in locales()]
+    tables += [get_month_names("abbreviated", locale=each) for each in locales()]
     return {name.lower(): number for table in tables for number, name in table.items()}
 
 

@@ -180,3 +180,13 @@ def test_a_log_whose_first_line_is_very_long(suite):
 
 def test_a_path_that_no_record_has_is_refused(suite, cli):
     assert "path given for `output`" in cli("capture", "log.jsonl", "--field", "output=a.b", code=2)
+
+
+def test_one_record_shows_whether_the_day_comes_first(suite, monkeypatch):
+    monkeypatch.setattr("digline.suites.production.log.BATCH", 1)
+    pd.DataFrame(LOG[:2]).assign(date=["13/02/2026", "04/03/2026"]).to_csv("log.csv", index=False)
+    assert f"{suite.capture('log.csv').run.header.time:%Y-%m-%d}" == "2026-03-04"
+    pd.DataFrame(LOG[:2]).assign(date="04/03/2026").to_csv("log.csv", index=False)
+    with pytest.raises(dl.DiglineError, match=r"swapped.*--date"):
+        suite.capture("log.csv")
+    assert f"{suite.capture('log.csv', date='2026-03-04').run.header.time:%Y-%m-%d}" == "2026-03-04"

@@ -21,7 +21,7 @@ from digline.suites.checks.judged import Rubric
 from digline.suites.definition import Definition
 from digline.suites.endpoints.base import Endpoint, Request
 from digline.suites.production.drafts import Draft, Drafts, anonymize, draft_id
-from digline.suites.production.log import BATCH, read_log
+from digline.suites.production.log import BATCH, last_time, read_log
 from digline.suites.reply import Reply
 from digline.suites.runner.evaluation import Evaluation, Sample
 from digline.suites.runner.pool import Pool
@@ -73,9 +73,9 @@ def capture(
     known = drafts.ids() | {
         draft_id(anonymize(case.input), anonymize(case.context)) for case in definition.read_cases()
     }
-    times: list[datetime] = []
+    time = time or last_time(log, fields)
     evaluation = Evaluation(pool, checks, judge)
-    outputs = _samples(read_log(log, fields, times), checks)
+    outputs = _samples(read_log(log, fields), checks)
     new: dict[str, Draft] = {}
     records = failed = 0
     with progress("Reading the log", unit="record") as bar:
@@ -99,7 +99,7 @@ def capture(
     if paraphrase and judge:
         new |= _paraphrase(new, pool, judge)
     header = definition.header(checks, None, judge if judged else None)
-    header = replace(header, kind="capture", time=time or max(times, default=header.time))
+    header = replace(header, kind="capture", time=time or header.time)
     run = definition.store(evaluation.run(header))
     drafts.add(list(new.values()))
     return Capture(run=run, records=records, failed=failed, drafts=len(new))

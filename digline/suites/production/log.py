@@ -10,7 +10,7 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.files import StrPath
-from digline.readers.dates import as_time, read_dates
+from digline.readers.dates import AmbiguousDate, as_time, read_dates
 from digline.readers.names import digest
 from digline.readers.tables import cells
 from digline.readers.tables.files import stream_records
@@ -36,18 +36,10 @@ FIELDS = {
 }
 
 
-def read_log(
-    log: StrPath, paths: Mapping[str, str], times: list[datetime]
-) -> Iterator[tuple[Case, Reply]]:
-    """Each record as a case and its reply. `paths` says where a field is, if not in its place.
-
-    `times` receives the last time of each batch of records.
-    """
-    for name in paths.keys() - FIELDS.keys():
-        raise DiglineError(f"A log has no field {name!r}. Name one of {', '.join(FIELDS)}.")
+def read_log(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[Case, Reply]]:
+    """Each record as a case and its reply. `paths` says where a field is, if not in its place."""
     records = _records(log, paths)
     while batch := dict(islice(records, BATCH)):
-        times += _last_time(batch, log, named="date" in paths)
         amounts = (_amounts(batch, key, log) for key in ("cost", "latency", "latency_ms"))
         for values, cost, latency, millis in zip(batch.values(), *amounts, strict=True):
             input, context = _question(values["input"]), context_text(values.get("context"))
@@ -59,6 +51,8 @@ def read_log(
 
 def _records(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """The values of each row that holds a request, by its number."""
+    for name in paths.keys() - FIELDS.keys():
+        raise DiglineError(f"A log has no field {name!r}. Name one of {', '.join(FIELDS)}.")
     usual = [name for names in FIELDS.values() for name in names]
     roots = [path.partition(".")[0] for path in paths.values()]
     unseen = set(paths)
@@ -162,17 +156,16 @@ def _listed(value: Any) -> list[Any] | None:
     return value if value is None or isinstance(value, list) else [value]
 
 
-def _last_time(
-    batch: Mapping[int, Mapping[str, Any]], log: StrPath, *, named: bool
-) -> list[datetime]:
-    given = [as_text(each["date"]) if each.get("date") else None for each in batch.values()]
+def last_time(log: StrPath, paths: Mapping[str, str]) -> datetime | None:
+    """Of the whole log, since one record may show for all whether the day comes first."""
+    dates = {as_text(each["date"]): at for at, each in _records(log, paths) if each.get("date")}
     try:
-        found = read_dates(pd.Series(given, list(batch), "str", name="date")).dropna()
+        found = read_dates(pd.Series([*dates], [*dates.values()], "str", name="date")).dropna()
     except cells.BadCell as fault:
-        if named:
-            raise DiglineError(f"{Path(log).name}, {fault}") from None
-        return []
-    return [as_time(found.max().floor("s").to_pydatetime())] if len(found) else []
+        if "date" in paths or isinstance(fault, AmbiguousDate):
+            raise DiglineError(f"{Path(log).name}, {fault} Or give the day with --date.") from None
+        return None
+    return as_time(found.max().floor("s").to_pydatetime()) if len(found) else None
 
 
 def _amounts(batch: Mapping[int, Mapping[str, Any]], key: str, log: StrPath) -> list[Any]:

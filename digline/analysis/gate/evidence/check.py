@@ -183,4 +183,4 @@ def _plunged_groups(pair: Pair, cases: Cases, groups: dict[str, Any]) -> Bools:
         for side in (pair.before, pair.after)
     )
     rose = (new["low"] - old["high"] > LARGE_FALL).any()
-    return fell & (old["low"] - new["high"] > LARGE_FALL).to_numpy() & ~rose
+    return np.asarray(fell & (old["low"] - new["high"] > LARGE_FALL) & ~rose)
