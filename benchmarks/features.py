@@ -37,19 +37,20 @@ FOLDER = Path(tempfile.gettempdir()) / "digline-features"
 
 @dataclass(frozen=True)
 class Call:
-    """`act` is timed, on what `prepare` makes of the input's path."""
+    """`act` is timed, on what `prepare` makes of the inputs' paths."""
 
     shape: str
     source: str
+    """The names of its inputs, between spaces."""
     act: object
     prepare: object = Path
 
     @property
     def sources(self):
-        return [self.source]
+        return self.source.split()
 
     def cost(self, folder):
-        given = self.prepare(folder / self.source)
+        given = self.prepare(*(folder / each for each in self.sources))
         wall, cpu = time.perf_counter(), time.process_time()
         self.act(given)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
@@ -103,11 +104,41 @@ def analysis(act, prepare=latest):
     return Call(STORED, "client", lambda given: repr(act(given)), prepare)
 
 
+def with_retests(path):
+    """Both runs, and four more samples of one case in a hundred."""
+    reference, candidate = both(path)
+    again = inputs.results(len(candidate.cases) // 100, seed=2, samples=4, text=False)
+    return reference, candidate, dl.load(again.drop(columns=["label", "group"]))
+
+
+def compared(**settings):
+    return analysis(lambda runs: dl.compare(*runs, **settings), both)
+
+
+def from_files(what, shape, name):
+    """The features that are timed on each other kind of answer."""
+    before, after = f"before-{name}", f"after-{name}"
+    return {
+        f"load {what}": Call(shape, before, load),
+        f"metrics of {what}": Call(shape, before, lambda run: repr(dl.metrics(run)), dl.load),
+        f"compare {what}": Call(
+            shape,
+            f"{before} {after}",
+            lambda runs: repr(dl.compare(*runs)),
+            lambda *paths: list(map(dl.load, paths)),
+        ),
+        f"`compare` of {what}": Command(shape, f"compare {before} {after}", ANY_OUTCOME),
+        f"`report` of {what}": Command(shape, f"report {before} {after} -o report.html"),
+    }
+
+
 TABLE, SHEET, TOOL, STORED = "1 x 5", "1 x 1", "3 x 1", "3 x 5"
 RUNS = f"{STORED}, in runs of {inputs.CASES_OF_A_RUN} cases"
 CLIENTS = f"{STORED}, in clients of {inputs.CASES_OF_A_CLIENT:,} cases"
 WIDE = "5 x 1, ten times the cases, no text"
-BLOCKED = (1, 3)
+YEAR = "1 x 1, in each of 12 runs"
+NAMES = f"1 x 1, one for every {inputs.CASES_OF_A_NAME} cases"
+BLOCKED, ANY_OUTCOME = (1, 3), (0, 1, 3)
 FEATURES = {
     "load a DataFrame": Call(TABLE, "table.parquet", load, pd.read_parquet),
     "load CSV": Call(TABLE, "before.csv", load),
@@ -127,17 +158,41 @@ FEATURES = {
     "load PyPI's digline": Call(TOOL, "pypi-digline.json", load),
     "open a stored run": Call(STORED, "client", latest),
     "metrics": analysis(dl.metrics),
-    "compare": analysis(lambda runs: dl.compare(*runs), both),
+    "compare": compared(),
+    "compare with a margin": compared(margin=0.02),
+    "compare new cases": compared(new_cases=True),
+    "compare with retests": analysis(lambda r: dl.compare(*r[:2], retests=r[2]), with_retests),
+    "rank three candidates": analysis(
+        lambda runs: dl.rank(runs[0], dict.fromkeys("abc", runs[1]), margin=0.02), both
+    ),
+    "explain": analysis(dl.explain, lambda path: dl.compare(*both(path))),
     "noise": analysis(dl.noise),
     "sweep and recommend": analysis(lambda run: dl.sweep(run, "fit").recommend(precision=0.7)),
     "agreement": analysis(lambda run: dl.agreement(run, "fit")),
     "commitment": analysis(lambda run: dl.commitment(run, "recall")),
+    "commitment to a mean": analysis(
+        lambda run: dl.commitment(run, "mean", check="tone", new_cases=200)
+    ),
+    "commitment to a latency": analysis(
+        lambda run: dl.commitment(run, "latency", quantile=0.95, new_cases=200)
+    ),
+    "commitment to a field": Call(
+        SHEET,
+        "before-invoices.jsonl",
+        lambda run: repr(dl.commitment(run, "recall", field="total", new_cases=200)),
+        dl.load,
+    ),
+    "trend": Call(YEAR, "audits", lambda path: repr(dl.Client(path).trend())),
     "portfolio": Call(CLIENTS, "portfolio", lambda path: repr(dl.portfolio(path))),
     "history": Call(RUNS, "history", lambda path: repr(dl.Client(path).history())),
     "`log` of a history": Command(RUNS, "-C history log"),
     "`verify` of a history": Command(RUNS, "-C history verify"),
     "`import` of CSV": Command(TABLE, "-C client import after.csv --suite new"),
     "`promote`": Command(STORED, "-C client promote --by Benchmark --accept invented"),
+    "`label`": Command(STORED, "-C client label labels.csv --by Benchmark"),
+    "`withdraw`": Command(STORED, "-C client withdraw 2 --by Benchmark --reason invented"),
+    "`compare` with a trend": Command(YEAR, "-C audits compare", ANY_OUTCOME),
+    "`report --period`": Command(YEAR, "-C audits report --period 2026 -o statement.html"),
     "`verify`": Command(STORED, "-C client verify"),
     "`handover`": Command(STORED, "-C client handover copy"),
     "`compare` of stored runs": Command(STORED, "-C client compare", BLOCKED),
@@ -146,7 +201,12 @@ FEATURES = {
     "`report --full`": Command(STORED, "-C client report --full -o report.html"),
     "`capture`": Command("4 x 1", "-C helpdesk capture log.jsonl --suite bench"),
     "`compare` of large stored runs": Command(WIDE, "-C wide-client compare", BLOCKED),
+    **from_files("invoices", SHEET, "invoices.jsonl"),
+    **from_files("retrieval", "5 x 1", "retrieval.jsonl"),
+    **from_files("many classes", NAMES, "classes.csv"),
+    **from_files("many fields", NAMES, "fields.jsonl"),
 }
+del FEATURES["metrics of retrieval"]  # its scores are checks, and it has no labels
 
 
 def apart(function, *arguments):

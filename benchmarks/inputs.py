@@ -11,11 +11,13 @@ import pyarrow.csv
 
 import digline as dl
 from benchmarks import simulated, tool_files
+from digline.demo import invoices
+from digline.demo.audits import invent_tickets
 
 CHECKS = ("decision", "fit", "tone", "facts", "format")
 SUITE = "bench"
 APPROVER = "Benchmark"
-CASES_OF_A_CLIENT, CASES_OF_A_RUN = 2000, 200
+CASES_OF_A_CLIENT, CASES_OF_A_RUN, CASES_OF_A_NAME = 2000, 200, 20
 WORDS = (
     "the order left our warehouse on Thursday and should arrive soon, but invoice shows a second "
     "charge that we will refund once customer confirms address café delivery was late because"
@@ -26,6 +28,20 @@ private = { type = "no_personal_data" }
 answered = { type = "no_question_or_refusal" }
 prose = { type = "no_leaked_structure" }
 short = { type = "length", max = 900 }
+"""
+AUDITED_SUITE = """\
+new_cases = true
+positive = "fraud"
+
+[[commitments]]
+metric = "accuracy"
+floor = 0.8
+new_cases = 200
+
+[[commitments]]
+metric = "recall"
+floor = 0.8
+new_cases = 200
 """
 
 
@@ -67,6 +83,54 @@ def results(cases, *, seed=0, checks=3, samples=5, text=True):
         table["output"] = prose(rng, cases * samples, 5).take(answer)
         table["reason"] = prose(rng, len(table), 2)
     return table.drop(columns="said")
+
+
+def draw_names(prefix, rng, cases, shape):
+    """Names of which there are more, the more cases there are."""
+    return np.char.add(
+        prefix, rng.integers(max(cases // CASES_OF_A_NAME, 2), size=shape).astype(str)
+    )
+
+
+def many_classes(cases, seed):
+    """A classifier with thousands of classes and groups, right nine times in ten."""
+    suite, rng = np.random.default_rng(cases), np.random.default_rng(seed)
+    label, group = (draw_names(prefix, suite, cases, cases) for prefix in ("topic ", "shop "))
+    predicted = np.where(rng.random(cases) < 0.9, label, draw_names("topic ", rng, cases, cases))
+    return pd.DataFrame(
+        {"case_id": range(cases), "predicted": predicted, "label": label, "group": group}
+    )
+
+
+def many_fields(cases, seed):
+    """Answers with five of thousands of fields, each right nine times in ten."""
+    fields = draw_names("field ", np.random.default_rng(cases), cases, (cases, 5)).tolist()
+    values = np.where(np.random.default_rng(seed).random((cases, 5)) < 0.9, "right", "wrong")
+    predicted = [
+        dict(zip(*each, strict=True)) for each in zip(fields, values.tolist(), strict=True)
+    ]
+    label = [dict.fromkeys(each, "right") for each in fields]
+    return pd.DataFrame({"case_id": range(cases), "predicted": predicted, "label": label})
+
+
+def rankings(cases, seed):
+    """Ten passages retrieved of twenty, of which three are relevant."""
+    passages = np.char.add("passage-", np.arange(20 * cases).astype(str)).reshape(cases, 20)
+    retrieved = np.random.default_rng(seed).permuted(passages, axis=1)[:, :10].tolist()
+    return pd.DataFrame(
+        {"case_id": range(cases), "retrieved": retrieved, "relevant": passages[:, :3].tolist()}
+    )
+
+
+def write_lines(table, path):
+    table.to_json(path, orient="records", lines=True)
+
+
+def write_labels(cases, path):
+    """A label for every case of `results`, one in a hundred of them corrected."""
+    table = results(cases, checks=1, samples=1, text=False)[["case_id", "label"]]
+    table.loc[::100, "label"] = "no"
+    write_csv(table, path)
 
 
 def write_csv(table, path):
@@ -129,6 +193,19 @@ def make_portfolio(cases, path):
         make_client(path / f"client-{number}", *runs)
 
 
+def make_audits(cases, path, runs_a_month=1):
+    """A year of runs on new cases, under two commitments."""
+    client = dl.Client.init(path)
+    client.add(dl.load(invent_tickets(0, cases)), SUITE, date="2025-12-15")
+    client.suite_path(SUITE).write_text(AUDITED_SUITE, encoding="utf-8")
+    client.promote(by=APPROVER)
+    for month in range(1, 13):
+        sample = invent_tickets(month, runs_a_month * cases)
+        for part in range(runs_a_month):
+            run = dl.load(sample[part::runs_a_month])
+            client.add(run, SUITE, date=f"2026-{month:02}-{5 + 10 * part:02}")
+
+
 def make_helpdesk(_, path):
     file = dl.Client.init(path, name="Invented").suite_path(SUITE)
     file.parent.mkdir()
@@ -137,6 +214,15 @@ def make_helpdesk(_, path):
 
 def table_as(write, **options):
     return lambda cases, path: write(results(cases, **options), path)
+
+
+def before_and_after(name, table):
+    """The makers of two files, from a function of the number of cases and a seed."""
+    write = write_csv if name.endswith(".csv") else write_lines
+    return {
+        f"{side}-{name}": lambda cases, path, seed=seed: write(table(cases, seed), path)
+        for seed, side in enumerate(("before", "after"))
+    }
 
 
 ITALIAN = {"sep": ";", "decimal": ",", "encoding": "cp1252", "index": False}
@@ -148,7 +234,7 @@ MAKERS = {
     "one-after.csv": table_as(write_csv, checks=1, samples=1, seed=1),
     "excel.csv": table_as(lambda table, path: table.to_csv(path, **ITALIAN), checks=1),
     "table.parquet": table_as(pd.DataFrame.to_parquet, checks=1),
-    "table.jsonl": table_as(lambda t, to: t.to_json(to, orient="records", lines=True), checks=1),
+    "table.jsonl": table_as(write_lines, checks=1),
     "table.json": table_as(lambda table, path: table.to_json(path, orient="records"), checks=1),
     "table.xlsx": table_as(lambda t, path: t.to_excel(path, index=False), checks=1, samples=1),
     "table.ods": table_as(write_ods, checks=1, samples=1),
@@ -160,7 +246,14 @@ MAKERS = {
     "deepeval.json": table_as(tool_files.deepeval, samples=1),
     "pydantic-evals.json": table_as(tool_files.pydantic_evals, samples=1),
     "pypi-digline.json": table_as(tool_files.pypi_digline, samples=1),
+    **before_and_after("classes.csv", many_classes),
+    **before_and_after("fields.jsonl", many_fields),
+    **before_and_after("invoices.jsonl", lambda cases, seed: invoices.tables(cases)[seed]),
+    **before_and_after("retrieval.jsonl", rankings),
+    "labels.csv": write_labels,
     "log.jsonl": write_log,
+    "audits": make_audits,
+    "frequent-audits": lambda cases, path: make_audits(cases, path, runs_a_month=3),
     "client": lambda cases, path: make_client(path, *two_runs(cases)),
     "helpdesk": make_helpdesk,
     "history": make_history,

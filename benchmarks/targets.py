@@ -10,11 +10,11 @@ import argparse
 import sys
 
 from benchmarks import features, peer
+from benchmarks.features import ANY_OUTCOME
 from benchmarks.timing import DIGLINE, in_turns, installed, measure
 
 FILES = ("one-before.csv", "one-after.csv")
 READ_BOTH = f"import pandas; both = [pandas.read_csv(each, engine='pyarrow') for each in {FILES}]"
-ANY_OUTCOME = (0, 1, 3)
 
 
 def over_python(job, cases, code, arguments, most):
