@@ -183,6 +183,17 @@ def test_terms_are_those_of_scikit_learn():
         assert (holds.toarray()[:, terms.argsort()] == expected).all()
 
 
+def test_terms_do_not_depend_on_how_many_texts_are_split_at_a_time(monkeypatch):
+    rng = np.random.default_rng(0)
+    texts = pd.Series([*trials.write_texts(rng, np.full(50, 20), words=40), "", "5€ back", "$"])
+    weights = rng.integers(1, 3, len(texts))
+    whole = find_terms(texts, weights, 3)
+    monkeypatch.setattr("digline.analysis.explain.terms._CHARACTERS_AT_A_TIME", 100)
+    for kind, (holds, terms) in find_terms(texts, weights, 3).items():
+        assert list(terms) == list(whole[kind][1])
+        assert (holds != whole[kind][0]).nnz == 0
+
+
 def test_a_phrase_ends_with_its_sentence():
     phrases = find_terms(pd.Series(["No way. Ask v1.2 again"]), np.ones(1), 1)["phrase"][1]
     assert list(phrases) == ["no way", "ask v1", "v1 2", "2 again"]

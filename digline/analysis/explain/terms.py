@@ -1,6 +1,8 @@
 """The words, two-word phrases and symbols of texts, found in Arrow without a Python loop."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from digline.stats.slices import Sparse
 LONGEST_TEXT = 20_000
 LONGEST_PHRASE = 8
 DIGIT = "0"
+_CHARACTERS_AT_A_TIME = 2**21  # each takes some tens of bytes while its text is split
 _BETWEEN_WORDS = r"[^\pL\pN\pM_]+"
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
 
@@ -22,10 +25,16 @@ Terms = tuple[Sparse, pd.Index]
 """Which text holds which term, and the terms."""
 
 
+def _count(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
+    """How often each place is given."""
+    places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
+    # Rows that come in order need no sorting within a column.
+    return sparse.csc_array((np.ones(len(rows), np.float32), places), shape=shape).tocsr()
+
+
 def indicator(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
     """Ones at these places, however often each is given."""
-    places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
+    matrix = _count(rows, columns, shape)
     matrix.data[:] = 1
     return matrix
 
@@ -70,30 +79,60 @@ def _find_symbols(spaced: Any, chunks: Any) -> Terms:
     return holds.sign(), pd.Index(symbols, dtype="str")
 
 
+def _count_terms(texts: pd.Series) -> tuple[Terms, Terms, Terms]:
+    """The words, the pairs of words and the symbols. A pair is a number in base `len(words)`."""
+    split = _split(texts)
+    text, word, starts, vocabulary = _tokenize(*split)
+    joined = np.flatnonzero(~starts[1:])
+    pair, pairs = pd.factorize(word[joined].astype(np.int64) * len(vocabulary) + word[joined + 1])
+    return (
+        (_count(text, word, (len(texts), len(vocabulary))), pd.Index(vocabulary, dtype="str")),
+        (_count(text[joined], pair, (len(texts), len(pairs))), pd.Index(pairs)),
+        _find_symbols(*split),
+    )
+
+
+def _join(blocks: Sequence[Terms], weights: Sequence[Ints], least: int) -> Terms:
+    """The blocks one below another, with the terms that occur `least` times in all."""
+    code, terms = blocks[0][1].append([names for _, names in blocks[1:]]).factorize()
+    totals = [weight @ counts for weight, (counts, _) in zip(weights, blocks, strict=True)]
+    kept = np.bincount(code, np.concatenate(totals), len(terms)) >= least
+    place, parts = np.cumsum(kept, dtype=np.int32) - 1, []
+    for counts, _ in blocks:
+        own, code = np.split(code, [counts.shape[1]])
+        used = counts[:, kept[own]]
+        columns = place[own[kept[own]]][used.indices]
+        parts.append(
+            sparse.csr_array(
+                (np.ones(used.nnz, np.float32), columns, used.indptr), (counts.shape[0], kept.sum())
+            )
+        )
+    return sparse.vstack(parts, format="csr"), terms[kept]
+
+
 def find_terms(texts: pd.Series, weights: Ints, least: int) -> dict[str, Terms]:
     """Each `word` and `phrase` that occurs `least` times, and each `symbol` and any `digit`.
 
     A text counts `weights` times.
     """
-    split = _split(texts)
-    text, word, starts, vocabulary = _tokenize(*split)
-    marked, symbols = _find_symbols(*split)
+    block = np.cumsum(texts.str.len().fillna(0).to_numpy(int)) // _CHARACTERS_AT_A_TIME
+    edges = [0, *np.flatnonzero(np.diff(block)) + 1, len(texts)]
+    spans = [slice(*each) for each in pairwise(edges)]
+    words, pairs, marks = zip(*(_count_terms(texts.iloc[each]) for each in spans), strict=True)
+    by_block = [weights[each] for each in spans]
+    vocabulary = words[0][1].append([names for _, names in words[1:]]).unique()
 
-    def common(owner: Ints, term: Ints, terms: int) -> tuple[Sparse, Any]:
-        kept = np.bincount(term, weights[owner], terms) >= least
-        place, used = np.cumsum(kept, dtype=np.int32) - 1, kept[term]
-        return indicator(owner[used], place[term[used]], (len(texts), int(kept.sum()))), kept
+    def renumbered(pairs: Terms, words: Terms) -> Terms:
+        code = vocabulary.get_indexer(words[1])
+        first, second = np.divmod(pairs[1].to_numpy(), len(code) or 1)
+        return pairs[0], pd.Index(code[first] * len(vocabulary) + code[second])
 
-    words, kept = common(text, word, len(vocabulary))
-    usable = kept[word]
-    joined = np.flatnonzero(~starts[1:] & usable[:-1] & usable[1:])
-    pair, pairs = pd.factorize(word[joined].astype(np.int64) * len(vocabulary) + word[joined + 1])
-    phrases, frequent = common(text[joined], pair, len(pairs))
-    halves = (vocabulary.take(each) for each in np.divmod(pairs[frequent], len(vocabulary) or 1))
-    spelt = pc.binary_join_element_wise(*halves, pa.scalar(" ", pa.large_string()))
+    phrases, frequent = _join(list(map(renumbered, pairs, words)), by_block, least)
+    first, second = map(vocabulary.take, np.divmod(frequent.to_numpy(), len(vocabulary) or 1))
+    marked, symbols = _join(marks, by_block, 0)
     return {
-        "word": (words, pd.Index(vocabulary.filter(kept), dtype="str")),
-        "phrase": (phrases, pd.Index(spelt, dtype="str")),
+        "word": _join(words, by_block, least),
+        "phrase": (phrases, first + " " + second),
         "symbol": (marked[:, symbols != DIGIT], symbols[symbols != DIGIT]),
         "digit": (marked[:, symbols == DIGIT], symbols[symbols == DIGIT]),
     }
