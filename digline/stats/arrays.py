@@ -53,6 +53,11 @@ def row_sums(table: Floats | Bools) -> Floats:
     return np.asarray(np.einsum("ij->i", table, dtype=float))
 
 
+def dot(first: Floats, second: Floats) -> float:
+    """The sum of products. For long arrays `@` starts threads, which wait longer than they work."""
+    return float(np.einsum("i,i->", first, second))
+
+
 def sums(owner: Ints, values: Floats, owners: int = 0) -> Floats:
     """The values summed by owner."""
     return np.bincount(owner, values, owners).astype(float, copy=False)

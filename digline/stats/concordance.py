@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from digline.stats.arrays import SLACK, Floats, Ints, divide, sum_rows, sums
+from digline.stats.arrays import SLACK, Floats, Ints, divide, dot, sum_rows, sums
 from digline.stats.intervals import Estimate, effective_size, variance_of_sum, wilson
 
 IMAGINED_VOTES = 10
@@ -113,7 +113,7 @@ def corrected_rate(judged: Floats, truth: Floats, clusters: Ints | None = None) 
     missed = actual - trust * said
     missed -= missed.mean()
     unseen = (trust**2) * (1 - labelled / cases)
-    residual = (float(missed @ missed) + unseen) / max(1, labelled - 2 * (labelled < cases))
+    residual = (dot(missed, missed) + unseen) / max(1, labelled - 2 * (labelled < cases))
     variance = residual / labelled + trust**2 * float(judged.var()) / cases
     size = float(np.clip(divide(value * (1 - value), variance), min(labelled, 1), cases))
     size = labelled if math.isnan(size) or value in (0, 1) else size
@@ -121,7 +121,7 @@ def corrected_rate(judged: Floats, truth: Floats, clusters: Ints | None = None) 
         influence = trust * (judged - judged.mean()) / cases
         influence[known] += missed / labelled
         present = len(np.unique(clusters[known]))
-        effect = divide(variance_of_sum(influence, clusters, present), influence @ influence)
+        effect = divide(variance_of_sum(influence, clusters, present), dot(influence, influence))
         size /= labelled / present if np.isnan(effect) else max(1.0, float(effect))
     low, high = wilson(value, size)
     return Estimate(value, float(low), float(high), value * cases, cases)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from digline.stats.arrays import SLACK, Floats, Ints, divide, sums
+from digline.stats.arrays import SLACK, Floats, Ints, divide, dot, sums
 
 SKEW_BIAS = 1.3
 """A sample understates the skewness of a long tail. Rows of benchmarks/contract.py: mean cost."""
@@ -92,4 +92,4 @@ class NewMean:
 
 
 def _sample_squares(parts: Floats) -> float:
-    return float(parts @ parts) * len(parts) / max(len(parts) - 1, 1)
+    return dot(parts, parts) * len(parts) / max(len(parts) - 1, 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from digline.stats.arrays import SLACK, Floats, Ints, divide
+from digline.stats.arrays import SLACK, Floats, Ints, divide, dot
 from digline.stats.tuning import INDEPENDENCE_DF, UNSEEN_SLIPS
 from digline.stats.variance import VarianceComponents, serial_design_effect
 
@@ -61,7 +61,7 @@ class SameCases:
         if clusters is not None:
             influence = np.column_stack([np.bincount(clusters, each) for each in influence.T])
             parts = np.bincount(clusters, parts)
-        cluster_size = max(1.0, float(parts @ parts) / total)
+        cluster_size = max(1.0, dot(parts, parts) / total)
         moves = np.ptp(influence, axis=1)
         varies = np.flatnonzero(moves > SLACK / total)
         influence = influence[varies]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from digline.stats.arrays import Floats, Ints, divide, sums, sums_by_pair
+from digline.stats.arrays import Floats, Ints, divide, dot, sums, sums_by_pair
 from digline.stats.quantiles import normal_quantile
 from digline.stats.scales import Bounds
 from digline.stats.variance import widening
@@ -57,7 +57,7 @@ def variance_of_sum(influence: Floats, clusters: Ints | None = None, units: int 
     units = units or len(influence)
     if units < 2:
         return math.nan
-    return float(influence @ influence) * units / (units - 1) * widening(units - 1, UPPER)
+    return dot(influence, influence) * units / (units - 1) * widening(units - 1, UPPER)
 
 
 def effective_sizes(
@@ -152,7 +152,7 @@ def paired_difference(
     influence = (after[0] - new * after[1]) / sizes[1] - (before[0] - old * before[1]) / sizes[0]
     size, change = min(sizes), new - old
     keep = size / (size + 2)
-    variance = float(influence @ influence)
+    variance = dot(influence, influence)
     if clusters is not None:
         clustered = variance_of_sum(influence, clusters)
         variance = math.inf if math.isnan(clustered) else max(variance, clustered)

@@ -45,7 +45,8 @@ def permute_cases(tests: Hypotheses[Series]) -> RegressionResult:
         drift = series.drift(row_sums(units.T)[None], design)[0]
         if tests.cluster is None and _one_way(series.residuals[rows], design):
             effect = 1.0
-        return permutation_tail(units @ permutations, max(effect, _together(units, design)) * drift)
+        table = (permutations.T @ units.T).T  # laid out as the tail reads it, which saves a copy
+        return permutation_tail(table, max(effect, _together(units, design)) * drift)
 
     def collapse(series: Series, effect: float) -> Floats:
         row, permutation, amount = series.without_drift(design).collapses(permutations)

@@ -2,7 +2,7 @@
 
 import math
 
-from digline.stats.arrays import Floats
+from digline.stats.arrays import Floats, dot
 
 
 def error_rise(errors: tuple[Floats, Floats], asked: tuple[Floats, Floats]) -> float:
@@ -16,5 +16,5 @@ def error_rise(errors: tuple[Floats, Floats], asked: tuple[Floats, Floats]) -> f
     variance = float((wrong * share * (1 - share) * (total - wrong) / (total - 1)).sum())
     if not variance:
         return 1.0
-    surplus = float(errors[1][both].sum() - wrong @ share) - 0.5
+    surplus = float(errors[1][both].sum() - dot(wrong, share)) - 0.5
     return math.erfc(surplus / math.sqrt(2 * variance)) / 2

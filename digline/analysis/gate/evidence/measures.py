@@ -21,7 +21,7 @@ from digline.analysis.metrics.items import ItemCounts, item_metrics
 from digline.runs.header import Repeat
 from digline.runs.rules import Rules
 from digline.stats import intervals
-from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide, mean_by_case
+from digline.stats.arrays import SLACK, Bools, Floats, Ints, divide, dot, mean_by_case
 from digline.stats.intervals import Estimate, Z
 from digline.stats.regression.by_case import design_effect
 from digline.stats.regression.design import Design
@@ -284,4 +284,4 @@ def _step(losses: Floats, scale: float) -> float:
         return float(np.sqrt(np.mean(moves**2)))
     residuals = losses - losses.mean()
     # NumPy squares quickly, but takes a third power through the slow general routine.
-    return float(np.fmax(divide((residuals**2 * residuals).sum(), residuals @ residuals), 0))
+    return float(np.fmax(divide((residuals**2 * residuals).sum(), dot(residuals, residuals)), 0))
