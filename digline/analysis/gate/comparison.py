@@ -25,7 +25,7 @@ from digline.analysis.gate.remarks import make_remarks
 from digline.analysis.gate.rules import decide
 from digline.analysis.gate.settings import apply_settings, refuse_whole_margin, settle_pairing
 from digline.analysis.gate.significance import joint_test
-from digline.analysis.gate.tested import TestedCheck
+from digline.analysis.gate.tested import AllChecks, TestedCheck
 from digline.analysis.metrics.positive import compared_class
 from digline.analysis.pooling import as_runs, with_retests
 from digline.analysis.selective_labels import has_selective_labels, without_labels
@@ -208,8 +208,9 @@ def compare(
     spending = list(compare_spending(reference, candidate, cases, rules))
     rises = [each.rise for each in spending if each.rise]
     significance, p_values = joint_test(evidence, rises, cases, rules)
+    together = AllChecks.of(evidence)
     checks = [
-        TestedCheck(*each, evidence, rules, chosen)
+        TestedCheck(*each, together, rules, chosen)
         for each in zip(evidence, significance, strict=True)
     ]
     judged = candidate.under(rules) if rules.commitments else candidate

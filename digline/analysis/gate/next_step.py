@@ -28,8 +28,10 @@ def list_steps(c: Any, ranked: Sequence[Finding]) -> list[Step]:
     if c.outcome == "not_worse":
         return [_go_on(c, ranked)]
     alike: dict[str, list[Finding]] = {}
+    doubtful = len(c.retest)
+    needed = max((each.values.get("needed", 0) for each in c.findings), default=0)
     for each in ranked:
-        if each.outcome != "note" and (remedy := _remedy(c, each)):
+        if each.outcome != "note" and (remedy := _remedy(c, each, doubtful, needed)):
             alike.setdefault(remedy, []).append(each)
     steps = [
         Step(remedy, list(dict.fromkeys(line for at in same for line in _how(c, at)))[:MOST_ROWS])
@@ -78,11 +80,11 @@ def _repair(c: Any, ranked: Sequence[Finding]) -> Step:
     return Step(text, [*read, *accept])
 
 
-def _remedy(c: Any, finding: Finding) -> str:
+def _remedy(c: Any, finding: Finding, doubtful: int, needed: int) -> str:
     """Retests, labels and more cases are asked for once, however many findings want them."""
     if finding.hint.startswith(_RETESTS):
         return (
-            f"Run the {counted(len(c.retest), 'doubtful case')} {c.retest_samples} more times. "
+            f"Run the {counted(doubtful, 'doubtful case')} {c.retest_samples} more times. "
             "If the loss repeats, it is real."
             + _ONLY_REPEATS_CLEAR
             * any(each.key in _WITHOUT_CHANCE for each in c.findings)
@@ -91,7 +93,7 @@ def _remedy(c: Any, finding: Finding) -> str:
         return "Add the right answers that are still to come, and compare again."
     values = {**finding.values, "n": 2}
     if "needed" in values:
-        values["needed"] = max(each.values.get("needed", 0) for each in c.findings)
+        values["needed"] = needed
     return replace(finding, values=values).remedy()
 
 

@@ -69,6 +69,7 @@ def joint_test(
     The significance of each check, and the p-value of each measure of spending.
     """
     retesting, for_retests = _weigh_retests(checks, rules)
+    for_each_retest = retest_share(checks)
     own = [each for check in checks for each in check.measures]
     wholes = [each for check in checks for each in check.wholes]
     details = [each for check in checks for each in check.aggregates if each not in check.wholes]
@@ -94,7 +95,7 @@ def joint_test(
             if_independent=min(each.if_independent for each in parts),
             groups=np.fmin.reduce(groups),
             aggregates=[tested[each].mean_shift for each in check.aggregates],
-            retests=_adjust(retests, retest_share(checks)),
+            retests=_adjust(retests, for_each_retest),
             rise=min((rises.get(each, 1.0) for each in check.measures), default=1.0),
             share=parts[0].share,
             collapses_needed=parts[0].collapses_needed,

@@ -1,6 +1,7 @@
 """The tables of a comparison. docs/compare.md describes every column."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,15 +28,18 @@ _AGGREGATES = {
 
 def check_table(checks: Sequence[TestedCheck], findings: Sequence[Finding]) -> pd.DataFrame:
     names = pd.Index([check.evidence.name for check in checks], name="check", dtype="str")
-    return pd.DataFrame([_check_row(check, findings) for check in checks], index=names)
+    own: dict[str | None, list[Finding]] = defaultdict(list)
+    for each in findings:
+        if each.about_check:
+            own[each.check].append(each)
+    return pd.DataFrame([_check_row(each, own[each.evidence.name]) for each in checks], index=names)
 
 
-def _check_row(check: TestedCheck, findings: Sequence[Finding]) -> dict[str, Any]:
+def _check_row(check: TestedCheck, own: Sequence[Finding]) -> dict[str, Any]:
     evidence, rule = check.evidence, check.evidence.rule
     shown = evidence.measures[0] if evidence.measures else None
     compared = shown.n_cases if shown else 0
     counts = np.bincount(evidence.moved.change, minlength=len(CHANGES))
-    own = [each for each in findings if each.check == evidence.name and each.about_check]
     before, after = (evidence.case_columns[side][evidence.common] for side in ("before", "after"))
     return {
         "outcome": outcome_of(own),

@@ -24,12 +24,28 @@ from digline.stats.tuning import (
 
 
 @dataclass(frozen=True)
+class AllChecks:
+    """What each check needs to know of all of them, found once since there may be thousands."""
+
+    count: int
+    retest_share: float
+    noisy: tuple[bool, bool]
+    """Whether any shows chance in its verdicts, and any in its scores."""
+
+    @classmethod
+    def of(cls, checks: Sequence[Evidence]) -> "AllChecks":
+        verdicts = any(each.chance.varying_verdicts >= MIN_CHANCE_CASES for each in checks)
+        scores = any(each.chance.varying_scores >= MIN_CHANCE_CASES for each in checks)
+        return cls(len(checks), retest_share(checks), (verdicts, scores))
+
+
+@dataclass(frozen=True)
 class TestedCheck:
     """The arrays run over the cases of the check."""
 
     evidence: Evidence
     p: Significance
-    all_checks: Sequence[Evidence]
+    all_checks: AllChecks
     rules: Rules
     positive: str | None
 
@@ -77,12 +93,11 @@ class TestedCheck:
     @cached_property
     def shows_chance(self) -> tuple[bool, bool]:
         """Of its verdicts and of its scores. A noisy check beside it makes up for one case."""
-
-        def enough(count: str) -> bool:
-            noisy = any(getattr(each.chance, count) >= MIN_CHANCE_CASES for each in self.all_checks)
-            return bool(getattr(self.evidence.chance, count) + noisy >= MIN_CHANCE_CASES)
-
-        return enough("varying_verdicts"), enough("varying_scores")
+        chance, (verdicts, scores) = self.evidence.chance, self.all_checks.noisy
+        return (
+            bool(chance.varying_verdicts + verdicts >= MIN_CHANCE_CASES),
+            bool(chance.varying_scores + scores >= MIN_CHANCE_CASES),
+        )
 
     @cached_property
     def against_declaration(self) -> Bools:
@@ -191,12 +206,12 @@ class TestedCheck:
 
     @property
     def _retest_level(self) -> float:
-        return self.rules.alpha * retest_share(self.all_checks)
+        return self.rules.alpha * self.all_checks.retest_share
 
     def _lasting(self, share: float) -> Bools:
         """The broken cases that failed every retest, if that is significant at a share of alpha."""
         chance = self.evidence.chance
-        significant = chance.lasting_p_value * len(self.all_checks) <= self.rules.alpha * share
+        significant = chance.lasting_p_value * self.all_checks.count <= self.rules.alpha * share
         return self.evidence.moved.broke & chance.never_passes & (chance.retests > 0) & significant
 
     def _large(self, measure: Measure) -> float:
