@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from digline.errors import DiglineError
 from digline.readers.limits import DEEPEST_NESTING
 
+_AS_CELL = json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True)
 _FIRST_LINE = re.compile(rb"\S[^\r\n]*")
 _HALF_A_CHARACTER = re.compile(
     rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
@@ -84,5 +85,5 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, float):
         return None if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, dict | list | tuple | bool):
-        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+        return _AS_CELL.encode(value)
     return as_text(value.tolist()) if hasattr(value, "tolist") else str(value)

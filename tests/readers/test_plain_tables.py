@@ -345,3 +345,9 @@ def test_a_log_names_no_sheet(tmp_path):
     with for_a_log(), pytest.raises(dl.DiglineError, match="several sheets: 2 whose") as caught:
         dl.load(path)
     assert "SECRET" not in str(caught.value)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_table_with_very_many_checks_is_read_without_warnings():
+    table = pd.DataFrame({"case_id": ["a", "b"], **{f"accuracy_{at}": [0, 1] for at in range(120)}})
+    assert len(dl.load(table).checks) == 120

@@ -63,7 +63,7 @@ def read_calls(run: Run, metric: Metric, pooled: tuple[Run, ...] = ()) -> Answer
     recorded = rows[metric.source].notna().to_numpy()
     case = encode(rows["case_id"], run.cases["case_id"])
     call = (case.astype(np.int64) << 32) + rows["sample"].to_numpy()
-    failed = (rows["status"] == "error").to_numpy() & ~np.isin(call, call[recorded])
+    failed = (rows["status"] == "error").to_numpy() & ~pd.Index(call).isin(call[recorded])
     marked = rows.assign(**{metric.source: rows[metric.source].mask(failed, np.inf)})
     calls = call_values([replace(run, verdicts=marked)], metric.source, [case])
     lost = np.isinf(calls.score)

@@ -49,9 +49,10 @@ def read_rows(layout: Layout) -> pd.DataFrame:
         rows["cluster"] = joined(conversation)
     if "predicted" in rows and "label" in rows:
         rows["predicted"] = _in_the_labels_words(rows["predicted"], rows["label"])
-    for column in layout.all("score") + layout.all("threshold"):
-        rows[slot_of(column)] = _numbers(column, decimal_comma)
-    return rows
+    numeric = layout.all("score") + layout.all("threshold")
+    numbers = {slot_of(column): _numbers(column, decimal_comma) for column in numeric}
+    # All at once: pandas warns at each of more than a hundred columns that are added one by one.
+    return pd.DataFrame({**dict(rows.items()), **numbers}, index=rows.index, copy=False)
 
 
 def _typed(layout: Layout, column: Column, decimal_comma: bool) -> pd.Series:

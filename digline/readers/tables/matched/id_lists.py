@@ -59,6 +59,8 @@ def as_list(value: Any) -> list[Any]:
 
 
 def id_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
     if isinstance(value, dict):
         found = (value[key] for key in (*_ID_KEYS, "metadata") if value.get(key) is not None)
         return id_of(next(found, None))

@@ -112,6 +112,11 @@ def _named_score(name: str, score: Any, declared: list[Row], row: Row, crashed: 
     )
 
 
+@lru_cache(maxsize=1024)
+def _is_by_model(kind: str) -> bool:
+    return bool(_BY_MODEL.match(kind))
+
+
 def _is_built_in(assertions: list[Row]) -> bool:
     return not any(_CODE.match(each.get("type", "")) for each in assertions)
 
@@ -215,7 +220,7 @@ def _criteria(assertion: Row, test: Row, variables: dict[str, str], with_limit: 
         criteria["threshold"] = assertion["threshold"]
     if options.get("transform"):
         criteria["test transform"] = options["transform"]
-    if _BY_MODEL.match(assertion.get("type", "")):
+    if _is_by_model(assertion.get("type", "")):
         grader = _grader(assertion, test)
         config = grader.get("config") if isinstance(grader, dict) else None
         if config or options.get("rubricPrompt"):
@@ -232,7 +237,7 @@ def _words_in_uses(value: str) -> frozenset[str]:
 
 
 def _grader(assertion: Row, test: Row) -> Any:
-    if not _BY_MODEL.match(assertion.get("type", "")):
+    if not _is_by_model(assertion.get("type", "")):
         return None
     return assertion.get("provider") or (test.get("options") or {}).get("provider")
 
@@ -251,5 +256,5 @@ def _is_grader_error(assertion: Row, result: Row) -> bool:
         return any(_is_grader_error(part.get("assertion") or {}, part) for part in parts)
     if result["pass"]:
         return False
-    reason, by_model = result.get("reason") or "", _BY_MODEL.match(assertion.get("type", ""))
+    reason, by_model = result.get("reason") or "", _is_by_model(assertion.get("type", ""))
     return bool(_CODE_ERROR.match(reason) or (by_model and _GRADER_ERROR.match(reason)))
