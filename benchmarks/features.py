@@ -115,6 +115,23 @@ def compared(**settings):
     return analysis(lambda runs: dl.compare(*runs, **settings), both)
 
 
+def opened(name, prepare=latest, shape="3 x 5", source="client"):
+    """A widget, until it first shows its results."""
+
+    def widget(given):
+        from digline import widgets
+
+        return getattr(widgets, name)(given)
+
+    return {f"widget {name}": Call(shape, source, widget, prepare)}
+
+
+def tuning(path):
+    from digline.widgets import ThresholdSlider
+
+    return ThresholdSlider(latest(path), "fit")
+
+
 def from_files(what, shape, name):
     """The features that are timed on each other kind of answer."""
     before, after = f"before-{name}", f"after-{name}"
@@ -201,6 +218,14 @@ FEATURES = {
     "`report --full`": Command(STORED, "-C client report --full -o report.html"),
     "`capture`": Command("4 x 1", "-C helpdesk capture log.jsonl --suite bench"),
     "`compare` of large stored runs": Command(WIDE, "-C wide-client compare", BLOCKED),
+    **opened("Explorer", lambda path: dl.compare(*both(path))),
+    **opened("ThresholdSlider"),
+    **opened("NoiseInspector"),
+    **opened("ContractSliders"),
+    **opened("AgreementPanel", tuning),
+    **opened("Labeller"),
+    **opened("TrendPanel", dl.Client, YEAR, "audits"),
+    **opened("StatementPanel", dl.Client, YEAR, "audits"),
     **from_files("invoices", SHEET, "invoices.jsonl"),
     **from_files("retrieval", "5 x 1", "retrieval.jsonl"),
     **from_files("many classes", NAMES, "classes.csv"),

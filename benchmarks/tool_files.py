@@ -133,6 +133,7 @@ def pydantic_evals(table, path):
             "output": rows[0].output,
             "expected_output": rows[0].label,
             "task_duration": rows[0].latency,
+            "assertions": {},
             "scores": {
                 row.check: {"value": row.score, "reason": row.reason, "source": source}
                 for row in rows

@@ -1,17 +1,20 @@
 """How long the widgets take to answer: python -m benchmarks.widgets [CASES ...]
 
 Each time runs from a control's new value to the finished HTML, in the kernel. The browser's own
-drawing is left out: it gets one page of rows whatever the size of the run.
+drawing is left out: it gets one page of rows whatever the size of the run. `features` times how
+long each widget takes to open.
 """
 
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import chdir
 
 import digline as dl
 from digline.demo.screening import tables
-from digline.widgets import ContractSliders, Explorer, NoiseInspector, ThresholdSlider
+from digline.widgets import ContractSliders, Explorer, Labeller, NoiseInspector, ThresholdSlider
 
 TARGETS = {10_000: 150, 100_000: 500}  # milliseconds, by the number of cases
 MORE_TEXT = " The rest of a note of realistic length." * 12
@@ -37,6 +40,7 @@ def responses(cases: int) -> dict[str, list[tuple[float, float]]]:
     explorer = Explorer(dl.compare(before, after))
     tuning, contract = ThresholdSlider(before, "fit"), ContractSliders(before)
     inspector = NoiseInspector(before)
+    labeller = Labeller(before, "fit", by="Benchmark")
     groups = ["graduate", "career break", "experienced", None]
     times = {
         "explorer: check": timed(setting(explorer.check), [*before.checks, None]),
@@ -47,6 +51,7 @@ def responses(cases: int) -> dict[str, list[tuple[float, float]]]:
         "explorer: open a case": timed(explorer.table.pick, range(1, 6)),
         "threshold: slider": timed(setting(tuning.slider), [0.61, 0.7, 0.9, 0.2, 0.05]),
         "threshold: open a case": timed(tuning.changing.pick, range(5)),
+        "labeller: give a label": timed(labeller.give, labeller.classes[:2] * 15),
         "noise: check": timed(setting(inspector.check), before.checks[::-1]),
         "noise: loss": timed(setting(inspector.loss), [0.001, 0.01, 0.1]),
         "contract: risk": timed(setting(contract.risk), [0.01, 0.02, 0.1, 0.2, 0.05]),
@@ -73,4 +78,5 @@ def main(sizes: list[int]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([int(each) for each in sys.argv[1:]] or list(TARGETS)))
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # labels are saved at once
+        sys.exit(main([int(each) for each in sys.argv[1:]] or list(TARGETS)))
