@@ -48,9 +48,10 @@ def beside_the_peer(python):
     jobs = "compare", "report"
     for job, theirs, ours in peer.side_by_side(program, peer.FOLDER, 100_000, jobs):
         times, share = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
+        cpu = theirs.cpu_seconds / ours.cpu_seconds
         yield (
             *(f"`{job}` of 100,000 stored cases, beside the peer", theirs, ours),
-            *(f"{times:.0f} times faster, in {share:.0%}", "40 times, in 25%"),
+            *(f"{times:.0f} times faster ({cpu:.0f} in CPU), in {share:.0%}", "40 times, in 25%"),
             times >= 40 and share <= 0.25,
         )
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from digline.readers.loading import read_one, require_ranking
 from digline.readers.options import ReadOptions
 from digline.runs.items.counts import CHECK
 from digline.runs.items.matching import Matcher
@@ -45,6 +44,8 @@ def matched_checks(run: Run, sides: Sides) -> list[str]:
 
 def rematch(run: Run, options: ReadOptions) -> Run:
     """The run as an import with these `fields` and `k` gives it. What they leave unsaid stays."""
+    from digline.readers.loading import require_ranking  # comparing stored runs needs no reader
+
     if run.header.digest is not None or run.redacted:
         return run
     require_ranking(run, options)
@@ -93,6 +94,8 @@ def _ranks(checks: list[str]) -> tuple[int, ...]:
 
 def _read_again(run: Run, sides: Sides, options: ReadOptions) -> Run:
     """The run with its matched checks computed afresh from the payload."""
+    from digline.readers.loading import read_one
+
     checks = matched_checks(run, sides)
     old = run.verdicts["check"].isin(checks)
     calls = run.verdicts[old].drop_duplicates(_CALL).reset_index(drop=True)

@@ -4,8 +4,6 @@ import re
 from html import escape
 from typing import Any
 
-from latex2mathml.converter import convert
-
 TAGS = """math menclose mfrac mi mn mo mover mpadded mroot mrow ms mspace msqrt mstyle msub msubsup
     msup mtable mtd mtext mtr munder munderover"""
 ATTRIBUTES = "accent columnalign display displaystyle fence form linethickness mathvariant stretchy"
@@ -23,6 +21,8 @@ def read_maths(md: Any) -> None:
 
 
 def _parse(_parser: object, found: re.Match[str], state: Any) -> int:
+    from latex2mathml.converter import convert  # it reads a large table of symbols
+
     inline = found["tex_inline"]
     tex = inline or found["tex_block"] or found["tex_environment"]
     tex = re.sub(r"\\(begin|end)\{equation\*?\}", "", tex)
