@@ -1,6 +1,6 @@
 """Time and peak memory of each feature, and how they grow with the input. Needs POSIX.
 
-    python -m benchmarks.features [--only WORD ...] [--cases N ...] [--cpu] [--folder DIR]
+    python -m benchmarks.features [--only WORD ... | --summary] [--cases N ...] [--cpu]
 
 Scores are noisy. An input has about 220 characters, an output 370 and a reason 150. A call from
 Python is timed alone, after a small one has paid for the imports; a command is timed whole. Memory
@@ -232,6 +232,17 @@ FEATURES = {
     **from_files("many fields", NAMES, "fields.jsonl"),
 }
 del FEATURES["metrics of retrieval"]  # its scores are checks, and it has no labels
+SUMMARY = (
+    "`import` of CSV",
+    "`compare` of stored runs",
+    "`report`",
+    "`report --full`",
+    "`label`",
+    "`report --period`",
+    "`compare` of invoices",
+    "`compare` of retrieval",
+    "`compare` of many classes",
+)
 
 
 def apart(function, *arguments):
@@ -266,6 +277,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--only", nargs="+", default=[""], help="words of the features' names")
+    parser.add_argument("--summary", action="store_true", help="the rows of docs/speed.md")
     parser.add_argument("--cases", type=int, nargs="+", default=[200, 10_000, 100_000])
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     parser.add_argument("--folder", type=Path, default=FOLDER)
@@ -276,7 +288,7 @@ def main():
     heads = ["feature", "checks x samples", *(f"{cases:,} cases" for cases in sizes)]
     heads.append(f"growth from {last[0]:,}: time, memory")
     print(f"| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
-    for name in names:
+    for name in SUMMARY if options.summary else names:
         costs = measured(name, options.folder.resolve(), sizes)
         if options.cpu:
             costs = [Cost(each.cpu_seconds, each.cpu_seconds, each.megabytes) for each in costs]
@@ -286,7 +298,8 @@ def main():
         over |= FEATURES[name].shape == WIDE and large.megabytes > MOST_MEGABYTES
         missed |= over
         verdict = "{:.1f}, {:.1f}".format(*growth) + ", MISSED" * over
-        row = [name, FEATURES[name].shape, *map(str, costs), verdict]
+        cells = (f"{each.seconds:.2f} s, {each.megabytes:,.0f} MB" for each in costs)
+        row = [name, FEATURES[name].shape, *cells, verdict]
         print(f"| {' | '.join(row)} |", flush=True)
     return int(missed)
 

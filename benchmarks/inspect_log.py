@@ -87,7 +87,7 @@ def main() -> None:
     theirs = measure(python, "-c", THEIRS, log, options.samples)
     ours = measure(sys.executable, "-c", OURS, log, options.samples, repeats=3)
     for name, cost in {"Inspect": theirs, "digline": ours}.items():
-        print(f"{name}: {cost} ({cost.cpu_seconds:.2f} s of CPU)")
+        print(f"{name}: {cost}")
     speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
     print(f"{speed:.1f} times as fast (target 8), in {memory:.0%} of the memory (target 33%)")
     sys.exit(speed < 8 or memory > 1 / 3)

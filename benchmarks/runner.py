@@ -124,7 +124,7 @@ def instant(options):
         client = bench_client(Path(scratch, "ours"), options.cases)
         ours = measure(DIGLINE, "run", "--suite", "bench", cwd=client.path, repeats=options.repeats)
         assert (client.run("bench").verdicts["status"] == "pass").sum() == 5 * options.cases
-        print(f"{options.cases:,} cases x 5 checks: {ours} ({ours.cpu_seconds:.2f} s of CPU)")
+        print(f"{options.cases:,} cases x 5 checks: {ours}")
         if options.peer:
             peer, folder = options.peer.absolute(), Path(scratch, "peer")
             measure(sys.executable, PEER_STORES, peer, folder, options.cases)
@@ -133,7 +133,7 @@ def instant(options):
                 peer, "run", "--suite", "suite.py", cwd=folder, repeats=options.repeats
             )
             ratio = theirs.seconds / ours.seconds
-            print(f"peer: {theirs} ({theirs.cpu_seconds:.2f} s of CPU)")
+            print(f"peer: {theirs}")
             print(f"{ratio:.1f} times faster, {verdict(ratio >= 3)}")
 
 

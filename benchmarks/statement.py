@@ -20,7 +20,7 @@ def main():
         for line in (STATEMENT, "compare", "log", "log --trend"):
             command = DIGLINE, "-C", CLIENT, *line.split()
             costs[line] = cost = measure(*command, cwd=scratch, repeats=3, exits=(0, 1))
-            print(f"{line}: {cost}, {cost.cpu_seconds:.2f} s of CPU", flush=True)
+            print(f"{line}: {cost}", flush=True)
     return int(costs[STATEMENT].seconds >= TARGET)
 
 

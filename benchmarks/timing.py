@@ -19,7 +19,7 @@ class Cost:
     megabytes: float
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU), {self.megabytes:,.0f} MB"
 
 
 def measure(*command, cwd=None, repeats=1, exits=(0,)):
