@@ -18,7 +18,7 @@ from digline.analysis.metrics.contributions import Contributions
 from digline.errors import DiglineError
 from digline.runs.rules import JudgeAgreement
 from digline.runs.run import Run
-from digline.stats.arrays import Bools, Floats, Ints, dot
+from digline.stats.arrays import Bools, Floats, Ints
 from digline.stats.forecast import Forecast, PercentileForecast
 from digline.stats.forecast_mean import NewMean
 from digline.stats.forecast_new import NewCases
@@ -135,7 +135,7 @@ class Evidence:
         if clusters is None or not self.metric.is_rate:
             return 0.0
         parts = np.bincount(clusters, self.counted[0].by_case[1][self.members])
-        return float(dot(parts, parts) / parts.sum() ** 2)
+        return float(parts @ parts / parts.sum() ** 2)
 
     @cached_property
     def digests(self) -> list[str]:

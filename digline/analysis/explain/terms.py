@@ -107,7 +107,7 @@ def _join(blocks: Sequence[Terms], weights: Sequence[Ints], least: int) -> Terms
                 (np.ones(used.nnz, np.float32), columns, used.indptr), (counts.shape[0], kept.sum())
             )
         )
-    return sparse.vstack(parts, format="csr"), terms[kept]
+    return sparse.vstack(parts, format="csr"), pd.Index(terms[kept])
 
 
 def find_terms(texts: pd.Series, weights: Ints, least: int) -> dict[str, Terms]:

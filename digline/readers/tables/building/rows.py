@@ -52,7 +52,8 @@ def read_rows(layout: Layout) -> pd.DataFrame:
     numeric = layout.all("score") + layout.all("threshold")
     numbers = {slot_of(column): _numbers(column, decimal_comma) for column in numeric}
     # All at once: pandas warns at each of more than a hundred columns that are added one by one.
-    return pd.DataFrame({**dict(rows.items()), **numbers}, index=rows.index, copy=False)
+    columns = {name: rows[name] for name in rows.columns} | numbers
+    return pd.DataFrame(columns, index=rows.index, copy=False)
 
 
 def _typed(layout: Layout, column: Column, decimal_comma: bool) -> pd.Series:
