@@ -9,6 +9,8 @@ from digline.display.wording import check_locale, say
 from digline.runs.rules import Commitment
 from digline.stats.ranking import METRIC_NAME
 
+_MOST_RISK = 0.95
+
 
 def write_clause(
     evidence: Evidence,
@@ -65,7 +67,11 @@ def write_clause(
         cases=numbers.count(evidence.cases.sum(), locale),
     )
     chance = text(
-        "risk" if commitments * measurements == 1 else "risk_shared",
+        "risk_unbounded"
+        if not is_bounded(risk or 0)
+        else "risk"
+        if commitments * measurements == 1
+        else "risk_shared",
         risk=spell_risk(risk or 0, locale),
         limit=text(f"limit.{kind}"),
         commitments=text("commitments", n=commitments),
@@ -98,6 +104,11 @@ def write_clause(
     )
     paragraphs = [promise, [basis, *chances], value, [counted, unjudged], [record]]
     return "\n\n".join(" ".join(sentences) for sentences in paragraphs)
+
+
+def is_bounded(risk: float) -> bool:
+    """Whether it says anything that a risk is at most this."""
+    return risk <= _MOST_RISK
 
 
 def spell_risk(risk: float, locale: str = "en") -> str:

@@ -33,6 +33,7 @@ def command(
 
     The default is the latest run. Name several repeats of one system to measure its noise.
     """
+    from digline.clients.approvals.clauses import describe_raised_risks
     from digline.clients.approvals.concessions import describe_concession
     from digline.clients.client import Client
     from digline.display.wording import counted, listed
@@ -51,6 +52,7 @@ def command(
             f"{ids}, approved by {approval.by}{', signed' if approval.signed else ''}.",
             lines=[
                 warning or "",
+                *describe_raised_risks(client.store(suite)),
                 *(f"Accepted: {describe_concession(each)}." for each in approval.eased),
                 f"It leaves out {counted(suspended, 'suspended case')}." * bool(suspended),
             ],

@@ -56,6 +56,14 @@ def keep_strictest(rules: Rules) -> Rules:
     return rules.model_copy(update={"commitments": tuple(kept.values())})
 
 
+def name_limit(terms: Commitment) -> str:
+    """For the terminal, as in "the floor on recall (yes)"."""
+    names = ", ".join(filter(None, (terms.positive, terms.field, terms.check, terms.group)))
+    what = f"the {'floor' if terms.sign > 0 else 'ceiling'} on {terms.metric.replace('_', ' ')}"
+    what += f" p{100 * terms.quantile:g}" if terms.quantile else ""
+    return f"{what} ({names})" if names else what
+
+
 def describe_concession(concession: Concession) -> str:
     """For the terminal, as in "the floor on recall of yes goes from 91.6% to 80%"."""
     terms = concession.terms
@@ -64,10 +72,7 @@ def describe_concession(concession: Concession) -> str:
         is_rate = terms.metric not in ("mean", "cost", "latency")
         return f"{100 * limit:.12g}%" if is_rate else f"{limit:.12g}"
 
-    names = ", ".join(filter(None, (terms.positive, terms.field, terms.check, terms.group)))
-    what = f"the {'floor' if terms.sign > 0 else 'ceiling'} on {terms.metric.replace('_', ' ')}"
-    what += f" p{100 * terms.quantile:g}" if terms.quantile else ""
-    what += f" ({names})" if names else ""
+    what = name_limit(terms)
     if concession.what == "basis":
         old, new = (
             f"{n:,.0f} new cases" if n else "the same cases"
