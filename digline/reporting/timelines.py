@@ -16,6 +16,8 @@ from digline.reporting.words import Words, capitalise
 
 MOST_CHARTS = 4
 MOST_DATES = 12
+_CLEARANCE = 21
+"""How far a figure reaches from its dot, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -70,18 +72,25 @@ def _chart(trend: Trend, rows: pd.DataFrame, words: Words) -> Chart:
     scale = scales.around(*drawn, first["reference"], *filter(None, [limit]), rate=metric.is_rate)
     times = [run.header.time for run in trend.runs]
     is_monthly = len({f"{time:%Y-%m}" for time in times}) == len(times)
-    every, step = math.ceil(len(times) / MOST_DATES), 100 / len(times)
-    points = []
+    slots = trend.slots
+    every, step = math.ceil((slots[-1] + 1) / MOST_DATES), 100 / (slots[-1] + 1)
+    points: list[dict[str, Any]] = []
     for row in records(rows):
-        is_named = (len(times) - 1 - row["position"]) % every == 0
+        slot, height = slots[row["position"]], scale.at(row["value"])
+        is_named = (slots[-1] - slot) % every == 0
         day = numbers.day(row["time"], words.locale, form="month" if is_monthly else "short")
+        has_dropped = bool(points) and scale.at(points[-1]["value"]) - height > 15 and height > 12
+        # A figure stands on the side of its dot that the floor's line does not cross.
+        to_limit = math.inf if limit is None else scale.at(limit) - height
         points.append(
             row
             | {
-                "x": round(step * (row["position"] + 0.5), 2),
-                "start": round(step * row["position"], 2),
+                "slot": slot,
+                "x": round(step * (slot + 0.5), 2),
+                "start": round(step * slot, 2),
                 "width": round(step, 2),
                 "text": numbers.amount(row["value"], metric.unit, words.locale) * is_named,
+                "is_below": to_limit > 0 if abs(to_limit) < _CLEARANCE else has_dropped,
                 "date": day * is_named,
                 "release": row["position"] in releases,
             }

@@ -91,8 +91,9 @@ class Trend(Shown):
         if self.since is None:
             return say(f"gate.trend.{self.outcome}", locale, n=len(self.runs))
         since = self._when(self.since)
-        since = numbers.day(since, locale) if isinstance(since, date) else since
-        return say("gate.trend.worse", locale, since=since)
+        if isinstance(since, date):
+            return say("gate.trend.worse", locale, since=numbers.day(since, locale))
+        return say("gate.trend.worse_undated", locale, since=since, n=len(self.runs))
 
     def plot(
         self, ax: Axes | None = None, *, check: str | None = None, metric: str | None = None
@@ -112,6 +113,7 @@ class Trend(Shown):
         name = name_metric(row["metric"].replace("_", " "), row["class"])
         return plot_trend(
             self._of_figure(row),
+            slots=self.slots,
             title=f"{self.rules.check(row['check']).title or row['check']}: {name}",
             is_rate=get_metric(row["metric"]).is_rate,
             floor=self.limit_of(row),
@@ -157,10 +159,19 @@ class Trend(Shown):
         return rows
 
     def _when(self, position: int) -> date | str:
-        """A run by its date where that tells it from the others, and otherwise by its number."""
+        """A run by its date or, where the dates tell no runs apart, by its number."""
         days = [run.header.time and run.header.time.date() for run in self.runs]
         day = days[position]
-        return day if day and days.count(day) == 1 else f"#{position + 1}"
+        return day if day and (len(set(days)) > 1 or len(days) == 1) else f"#{position + 1}"
+
+    @property
+    def slots(self) -> list[int]:
+        """Each run's place on a chart. Among monthly runs, a month without one leaves a gap."""
+        times = [run.header.time for run in self.runs]
+        months = [12 * time.year + time.month for time in times if time]
+        if len(months) == len(times) and all(old < new for old, new in pairwise(months)):
+            return [month - months[0] for month in months]
+        return list(range(len(times)))
 
     @property
     def releases(self) -> list[int]:

@@ -16,26 +16,34 @@ MOST_TICKS = 12
 def plot_trend(
     table: pd.DataFrame,
     *,
+    slots: Sequence[int],
     title: str,
     is_rate: bool,
     floor: float | None,
     releases: Sequence[int],
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the rows of one figure of `Trend.table`. `releases` are positions."""
-    ax, at = axes(ax, height=3.6), table["position"].to_numpy()
-    edges = np.c_[at - 0.5, at + 0.5].ravel()
-    low, high = (table[end].to_numpy().repeat(2) for end in ("band_low", "band_high"))
+    """Draw the rows of one figure of `Trend.table`. `releases` are positions, as in `slots`."""
+    ax, at = axes(ax, height=3.6), np.take(slots, table["position"])
+    gaps = np.flatnonzero(np.diff(at) > 1) + 1
+    edges = np.insert(np.c_[at - 0.5, at + 0.5].ravel(), 2 * gaps, np.nan)
+    low, high = (
+        np.insert(table[end].to_numpy().repeat(2), 2 * gaps, np.nan)
+        for end in ("band_low", "band_high")
+    )
     ax.fill_between(edges, low, high, color=LIGHT, linewidth=0, label="normal variation of one run")
     ax.axhline(table["reference"].iloc[0], color=GREY, linewidth=1, label="reference")
     if floor is not None:
         ax.axhline(floor, color=COLOURS["bad"], linewidth=1, linestyle="--", label="floor")
     for number, release in enumerate(releases):
-        ax.axvline(release - 0.5, color=GREY, linestyle=":", label="" if number else "release")
-    ax.plot(at, table["value"], "o-", color=COLOURS["neutral"], markersize=4)
+        ax.axvline(
+            slots[release] - 0.5, color=GREY, linestyle=":", label="" if number else "release"
+        )
+    line = (np.insert(each.astype(float), gaps, np.nan) for each in (at, table["value"].to_numpy()))
+    ax.plot(*line, "o-", color=COLOURS["neutral"], markersize=4)
     if (alarms := table[table["alarm"]]).size:
         ax.plot(
-            alarms["position"],
+            at[table["alarm"]],
             alarms["value"],
             "X",
             color=COLOURS["bad"],
