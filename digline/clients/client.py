@@ -109,10 +109,14 @@ class Client(Shown):
         """A suite's suite.toml, validated."""
         return self._folder.suite_file(suite)
 
-    def add(self, run: Run, suite: str, *, date: date | str | None = None) -> Run:
+    def add(
+        self, run: Run, suite: str, *, date: date | str | None = None, new_sample: bool = False
+    ) -> Run:
         """Store a run as its travelling and its private file. A new suite is created.
 
         `date` is the day on which it was measured, where that is neither today nor in its file.
+        `new_sample` says that ids which earlier runs have too name other cases here. On new cases,
+        results that are stored already for that day are not stored again.
 
         Returns
         -------
@@ -121,9 +125,9 @@ class Client(Shown):
         """
         if date is not None and isinstance(run, Run):
             run = replace(run, header=replace(run.header, time=as_time(date)))
-        return self.add_all([run], suite)[0]
+        return self.add_all([run], suite, new_sample=new_sample)[0]
 
-    def add_all(self, runs: Iterable[Run], suite: str) -> list[Run]:
+    def add_all(self, runs: Iterable[Run], suite: str, *, new_sample: bool = False) -> list[Run]:
         """Store runs that came together. None of several from one month counts as the latest.
 
         Returns
@@ -131,7 +135,8 @@ class Client(Shown):
         list of Run
             The runs as they are stored.
         """
-        return writing.store_runs(self._folder, suite, list(runs))
+        kept = writing.store_runs(self._folder, suite, list(runs), new_sample=new_sample)
+        return [each.run for each in kept]
 
     def label(
         self,
@@ -157,7 +162,8 @@ class Client(Shown):
         runs
             The runs that they are for. The default is every run that has the case.
         columns
-            Other names of the columns, as in `{"case_id": "Ticket"}`.
+            Other names of the columns, as in `{"case_id": "Ticket"}`. Those that the folder
+            remembers from an import need not be given.
         note, sign, time
             As for `promote`.
 
@@ -167,12 +173,13 @@ class Client(Shown):
             How many were `added`, `corrected` and `unchanged`.
         """
         from digline.clients.labels.recording import record_labels
+        from digline.clients.store.columns import recall
         from digline.readers.labels import read_labels
 
         return record_labels(
             self._folder,
             self.pick_suite(suite),
-            read_labels(source, columns or {}),
+            read_labels(source, columns or {}, recall(self.store(suite)).columns),
             by=creation.checked_name(by, "The labeller"),
             runs=[runs] if isinstance(runs, RunName) else list(runs or ()),
             note=_written(note),

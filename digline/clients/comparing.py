@@ -6,10 +6,13 @@ from functools import partial
 from typing import Any, Self
 
 from digline.analysis.gate import Comparison, Finding, compare
-from digline.analysis.gate.findings import GRAVITY
+from digline.analysis.gate.findings import GRAVITY, WEIGHTS
+from digline.analysis.gate.reasons import describe_commitments
 from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated
 from digline.clients.approvals.chain import StoredApproval
+from digline.clients.audit.repeated import count_cases, find_repeated, on_new_alone
+from digline.clients.audit.timeline import on_new_cases
 from digline.clients.audit.trend import as_remarks, describe_missing, follow, missing_among, window
 from digline.clients.sharing import disclosure
 from digline.clients.store import writing
@@ -20,6 +23,7 @@ from digline.display.view import View
 from digline.errors import DiglineError
 from digline.runs.redaction import redact
 from digline.runs.run import Run
+from digline.runs.storage.records import RunRecord
 
 Candidate = Run | str | int | Sequence[str | int] | None
 
@@ -90,6 +94,9 @@ def compare_stored(
         store.policy.declared["class"] |= disclosure.spellings([str(positive)])
     approval = store.approval(reference)
     idle = run is None and not store.has_run_since(approval)
+    if reference is None and not idle:
+        approval = _held_to(store, run)
+        run = store.latest_id() if run is None and approval is not store.approvals[-1] else run
     run = approval.record.runs[-1].id if idle else run
     again = partial(compare_stored, store, run, approval.record.number, True, settings)
     new_cases = settings.get("new_cases")
@@ -106,7 +113,9 @@ def compare_stored(
         return NoRunSinceAcceptance.of(comparison)
     if approval is not store.approvals[0] and comparison.outcome != "worse":
         comparison = accumulated.with_accumulated(comparison, opened(store, store.approvals[0]))
-    trend, missing = _trend(store, approval, comparison, settings)
+    open_run = store.opener(travelling=after.redacted)
+    comparison = _without_repeated(store, approval, comparison, open_run)
+    trend, missing = _trend(store, approval, comparison, open_run, settings)
     remarks = [*(as_remarks(trend) if trend else ()), *describe_missing(missing)]
     corrected = any(each.key == "labels.corrected" for each in comparison.findings)
     if corrected and comparison.outcome != "worse":
@@ -121,18 +130,73 @@ def compare_stored(
     )
 
 
+def compare_alone(
+    store: SuiteStore, approval: StoredApproval, run: RunRecord, open_run: Callable[[str], Run]
+) -> Comparison:
+    """The outcome that `compare_stored` gives one run, without the remarks on the other runs."""
+    comparison = compare(store.reference(approval, travelling=True), open_run(run.id))
+    return _without_repeated(store, approval, comparison, open_run)
+
+
+def _held_to(store: SuiteStore, run: Candidate) -> StoredApproval:
+    """The reference for a run when none is named. A lower floor undoes no earlier breach."""
+    current = store.approval(None)
+    if not any(each.record.eased for each in store.approvals):
+        return current
+    if isinstance(run, Run):
+        records = [each for each in store.records if each.id == run.header.id]
+    else:
+        names = run if isinstance(run, Sequence) and not isinstance(run, str) else [run]
+        records = [store.find(each).record for each in names if not isinstance(each, Run)]
+    held = map(store.timeline.held_to, records)
+    return min(held, key=lambda each: each.record.number, default=current)
+
+
+def _without_repeated(
+    store: SuiteStore,
+    approval: StoredApproval,
+    comparison: Comparison,
+    open_run: Callable[[str], Run],
+) -> Comparison:
+    """A fresh sample's commitments on new cases, without the cases that were measured before."""
+    header, reference = comparison.candidate.header, comparison.reference
+    ids = [id for id, _ in header.pooled] or [str(header.id)]
+    records = [each for each in store.records if each.id in ids]
+    if not records or not on_new_cases(approval.record.rules):
+        return comparison
+    around = {each.id for each in (*window(store, approval, records[-1]), *records)}
+    present = [open_run(id) for id in around if id not in store.deleted]
+    repeated = find_repeated(store, reference, present, open_run)
+    if not repeated.keys() & set(ids):
+        return comparison
+    runs = [open_run(each.id) for each in records]
+    table, new = on_new_alone(comparison.commitments, reference, runs, repeated)
+    values = {"n": count_cases(comparison.candidate) - new}
+    if comparison.paired or table["new_cases"].isna().all():
+        note = Finding("repeated", values=values)
+        return replace(comparison, findings=(*comparison.findings, note))
+    findings = [
+        Finding("repeated" if new else "not_measured.repeated", values=values),
+        *describe_commitments(table, "breached", comparison.rules),
+        *describe_commitments(table, "not_measured", comparison.rules),
+        *(each for each in comparison.findings if each.code not in ("breach", "not_measured")),
+    ]
+    ranked = sorted(filter(None, findings), key=lambda each: WEIGHTS.index(each.outcome))
+    return replace(comparison, commitments=table, findings=tuple(ranked))
+
+
 def _trend(
-    store: SuiteStore, approval: StoredApproval, comparison: Comparison, settings: Mapping[str, Any]
+    store: SuiteStore,
+    approval: StoredApproval,
+    comparison: Comparison,
+    open_run: Callable[[str], Run],
+    settings: Mapping[str, Any],
 ) -> tuple[Trend | None, tuple[str, ...]]:
     """The trend up to the candidate, and the runs that are missing from it."""
     candidate = comparison.candidate
     last = next((each for each in store.records if each.id == candidate.header.id), None)
     if last is None or len(records := window(store, approval, last)) < 2 or records[-1] is not last:
         return None, ()
-
-    def open_run(id: str) -> Run:
-        return store.run(store.find(id), travelling=candidate.redacted)
-
     found = follow(store, comparison.reference, records, open_run, **settings)
     return found if found and len(found.runs) > 1 else None, missing_among(store, records)
 

@@ -31,7 +31,12 @@ if TYPE_CHECKING:
 OVERDUE_AFTER = 62
 """Days. By then a whole monthly audit has been missed."""
 _NO_CLIENT = "{} is not a client's folder and holds none. Check the path."
-_TRENDS = {"worse": "worse", "not_worse": "steady", "inconclusive": "unclear"}
+_TRENDS = {
+    "worse": "worse",
+    "recovered": "recovered",
+    "not_worse": "steady",
+    "inconclusive": "unclear",
+}
 _COLUMNS = {
     **dict.fromkeys(("client", "suite", "attention", "outcome", "trend", "headline", "run"), "str"),
     **dict.fromkeys(("commitments", "breached", "not_measured"), "Int64"),
@@ -100,6 +105,7 @@ def describe_row(row: Mapping[Any, Any]) -> dict[str, str | None]:
     unmeasured = promised if is_accepted_run else unmeasured
     count, state = (unmeasured, "not measured") if unmeasured else (promised, "kept")
     count, state = (breached, "breached") if breached else (count, state)
+    state += ", after a breach" * (row["attention"] == "breached" and not breached)
     return cells | {
         "trend": _TRENDS.get(row["trend"]),
         "commitments": f"{numbers.share_of(count, promised)} {state}" if promised else "none",

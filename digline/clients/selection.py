@@ -128,9 +128,18 @@ class Selection:
         )
 
     def passed_over(self, comparison: Comparison) -> list[str]:
-        """Where the latest run was compared, sentences on those that could be taken for later."""
-        if self.client is None or self.candidate is not None:
+        """Sentences on the runs, and the reference, that somebody may have expected instead."""
+        if self.client is None:
             return []
+        store, approval = self.client.store(self.suite), comparison.reference[0].header.approval
+        said = []
+        if self.reference is None and approval and approval.number < len(store.approvals):
+            said.append(
+                f"This run is held to reference {approval.number}, as it was measured before a "
+                f"commitment was eased. For today's, add --reference {len(store.approvals)}."
+            )
+        if self.candidate is not None:
+            return said
         unstored = "The retests are not stored. Keep them with `digline import FILE --retests`."
-        later = self.client.store(self.suite).passed_over(str(comparison.candidate.header.id))
-        return [*later, *[unstored] * bool(self.retests)]
+        later = store.passed_over(str(comparison.candidate.header.id))
+        return [*said, *later, *[unstored] * bool(self.retests)]

@@ -1,6 +1,6 @@
 """A table of labels: classes, lists and objects, or relevant ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ _CORRECTED = ("corrected_label", "correct_label", "new_label")
 _USUAL = {
     "case_id": ["case_id", *ROLES["case_id"].split()],
     "input": ["input", *FIELDS["input"].split()],
-    "label": [*_CORRECTED, "label", *ROLES["label"].split(), *TRUTHS],
+    "label": ["label", *ROLES["label"].split(), *TRUTHS],
     "field": ["field", *ROLES["field"].split()],
     "relevant": ["relevant", *ROLES["relevant"].split()],
 }
@@ -111,8 +111,13 @@ def _is_broken(value: object) -> bool:
     return isinstance(value, str) and value.startswith(("{", "["))
 
 
-def read_labels(source: LabelSource, columns: Mapping[str, str]) -> Labels:
-    """The rows of the cases that have a label. `columns` gives the table's names for ours."""
+def read_labels(
+    source: LabelSource, columns: Mapping[str, str], known: Mapping[str, Sequence[str]] = {}
+) -> Labels:
+    """The rows of the cases that have a label. `columns` gives the table's names for ours.
+
+    The names that are `known` from other tables are tried before the usual ones.
+    """
     for ours in columns.keys() - _USUAL.keys():
         raise DiglineError(f"For labels, `columns` takes {', '.join(_USUAL)}; got {ours!r}.")
     if isinstance(source, Mapping):
@@ -120,7 +125,9 @@ def read_labels(source: LabelSource, columns: Mapping[str, str]) -> Labels:
     if not isinstance(source, pd.DataFrame):
         source = typed_path(source)
     name = source.name if isinstance(source, Path) else FRAME
-    wanted = _USUAL | {ours: [theirs] for ours, theirs in columns.items()}
+    wanted = {ours: [*known.get(ours, ()), *usual] for ours, usual in _USUAL.items()}
+    wanted["label"][:0] = _CORRECTED
+    wanted |= {ours: [theirs] for ours, theirs in columns.items()}
     table = read_table(source, [each for names in wanted.values() for each in names])
     found = {
         ours: table[present[0]]

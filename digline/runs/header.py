@@ -16,6 +16,9 @@ SIDES: tuple[tuple[UnreadRole, UnreadRole], ...] = (
     ("predicted", "label"),
 )
 """The roles that are read in pairs."""
+Relation = Literal["other", "same", "replaced"]
+"""What the ids that a run shares with an earlier one name: other cases, or the same. That run is
+`replaced` if this one has all its results, and adds labels or cases."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +115,8 @@ class Header:
     """The records of late or corrected labels under which it was scored again."""
     pooled: tuple[tuple[str, str], ...] = ()
     """The id and digest of each stored run, where several were read as one."""
+    overlaps: Mapping[str, Relation] = field(default_factory=dict, repr=False)
+    """For a stored sample of new cases: the earlier runs that share ids with it."""
     approval: Approval | None = None
     """Set on the runs of a reference."""
     history: tuple[Repeat, ...] = field(default=(), repr=False)

@@ -80,8 +80,8 @@ def test_the_accepted_cases_run_again_hide_no_bad_sample(client, tmp_path):
 
 def test_a_sample_that_is_imported_again_counts_once_in_the_trend(client):
     accept(client)
-    for _ in range(5):
-        add(client, month(1, 32), date="2026-01-20")
+    for number in range(1, 6):
+        add(client, month(1, 32), date=f"2026-0{number}-20")
     five_times = dl.trend(client.reference(), [client.run("s", n) for n in range(2, 7)])
     assert (five_times.outcome, client.trend().outcome) == ("worse", "not_worse")
 
@@ -130,6 +130,6 @@ def test_another_basis_needs_acceptance_and_shows_in_a_later_month(client, tmp_p
     configure(client, CONTRACT.replace("new_cases = 200\n", basis))
     with pytest.raises(dl.DiglineError, match="no longer on 200 new cases"):
         client.promote(by="Supplier")
-    client.promote(by="Supplier", accept="Agreed")
+    client.promote(by="Supplier", accept="Agreed", time=datetime(2026, 2, 1))
     add(client, month(2, 20), date="2026-02-20")
     assert said in text_of(statement(client, "2026-02", tmp_path), "changes")

@@ -154,7 +154,7 @@ def test_a_breach_stays_though_the_pool_is_kept_and_a_correction_shows(audited, 
 
 def test_each_month_is_held_to_the_reference_of_its_time(audited, tmp_path):
     configure(audited, CONTRACT.replace("0.8", "0.7"))
-    audited.promote(by="Second approver", accept="Agreed")
+    audited.promote(by="Second approver", accept="Agreed", time=datetime(2026, 7, 1))
     add(audited, month(7, 50), date="2026-07-28")
     page = statement(audited, "2026", tmp_path)
     assert "Breached" not in text_of(page, "cover")

@@ -49,6 +49,7 @@ _HINTS = {
         ("unlabelled", "selective_labels", "not_measured.labels", "not_measured.random_labels"),
         "digline label FILE --by NAME",
     ),
+    "not_measured.repeated": "digline withdraw RUN --by NAME --reason WHY",
     "not_measured.cases": "--run ID --run ID, to pool several runs",
     "unread": "--higher {column}, --lower {column} or --ignore {column}",
     **dict.fromkeys(("unread.fault", "unread.of_a_tool", "unread.setting"), "--ignore {column}"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import click
 
 from digline.cli.columns import read_options
 from digline.cli.options import folder_option
+from digline.cli.outcomes import with_outcomes
 from digline.cli.printing import show
 from digline.cli.selection import interactive
 from digline.display.shell import for_suite
@@ -20,6 +21,7 @@ from digline.errors import DiglineError
 if TYPE_CHECKING:
     from digline.clients.client import Client
     from digline.clients.store.suite import SuiteStore
+    from digline.readers.contents import Loaded
     from digline.readers.options import ReadOptions
     from digline.runs.header import Header
     from digline.runs.run import Run
@@ -48,6 +50,7 @@ _USUAL_COLUMNS = {
     "--date", metavar="YYYY-MM-DD", help="When it was measured (default: as FILE says, or now)."
 )
 @click.option("--by-month", is_flag=True, help="Store one run for each month in a column of dates.")
+@click.option("--new-sample", is_flag=True, help="Its ids name other cases than in earlier runs.")
 @click.option("--retests", is_flag=True, help="FILE has the latest run's cases, asked again.")
 @read_options
 @folder_option
@@ -57,6 +60,7 @@ def command(
     suite: str,
     date: str | None,
     by_month: bool,
+    new_sample: bool,
     retests: bool,
     reading: ReadOptions,
     folder: Path,
@@ -72,6 +76,7 @@ def command(
     from digline.clients.sharing.declaring import describe_travelling
     from digline.clients.store.columns import recall, remember, with_typed
     from digline.clients.store.suite import SuiteStore
+    from digline.clients.store.writing import store_runs
     from digline.readers.dates import as_time
     from digline.readers.loading import read_all
     from digline.readers.log_safety import for_a_log
@@ -89,7 +94,9 @@ def command(
     if retests:
         latest = client.run(suite)
         runs = [with_retests(latest, pool_runs(runs))]
-    stored = client.add_all(runs, suite)
+    kept = store_runs(store.folder, suite, runs, new_sample=new_sample)
+    stored = [each.run for each in kept if each.is_new]
+    copies = [line for each in kept if not each.is_new for line in each.cautions]
 
     # The names of columns, runs, classes and groups come from the data: no log may hold them.
     named = interactive()
@@ -102,6 +109,16 @@ def command(
     if reading:
         notes += remember(client.store(suite), reading, importing=True)
     cautions += _unused_tables(client.store(suite), stored)
+    if not stored:
+        show(View(title="Nothing new to store.", lines=copies))
+        return
+    notes[:0] = copies
+    cautions += dict.fromkeys(line for each in kept if each.is_new for line in each.cautions)
+    if not (by_month or date) and (months := _count_months(loaded)) > 1:
+        cautions.append(
+            f"Its dates span {months:,} months, and it counts for the last alone. For a run of "
+            "each month, withdraw it and import the file with --by-month."
+        )
     if not any(run.header.time for run in runs):
         cautions.append("For results that were measured on another day, import with --date.")
     title, *each_run = (_stored(run, named) for run in stored)
@@ -109,11 +126,26 @@ def command(
         title, notes = f"Stored {len(stored):,} runs.", [title, *each_run, *notes]
     step, *how = _next_step(client, suite, stored, by_month)
     label = for_suite("label FILE", suite, "--by NAME")
-    if all(len(run.unlabelled) == len(run.cases) for run in stored):
+    if awaits_labels := all(len(run.unlabelled) == len(run.cases) for run in stored):
         step, how = "Add the labels when they come, and then go on.", [label, *how]
     elif any(len(run.unlabelled) for run in stored):
         how.append(f"When the other labels come: {label}")
-    show(View(title=title, lines=cautions, step=step, how=how, notes=notes))
+    view = View(title=title, lines=cautions, step=step, how=how, notes=notes)
+    if by_month and len(stored) > 1 and client.references(suite) and not awaits_labels:
+        view = with_outcomes(view, client, suite, [str(run.header.id) for run in stored])
+    show(view)
+
+
+def _count_months(loaded: Loaded) -> int:
+    """The most calendar months that the column of dates gives one run."""
+    from digline.readers.dates import read_dates
+
+    columns = loaded.columns["column"][loaded.columns["role"] == "date"]
+    cells = (x.payload["text"][x.payload["field"].isin(columns)] for x in loaded.values())
+    with suppress(DiglineError):
+        dates = (read_dates(each.drop_duplicates()) for each in cells if len(columns))
+        return max(((at.dt.year * 12 + at.dt.month).nunique() for at in dates), default=0)
+    return 0
 
 
 def _unused_tables(store: SuiteStore, runs: list[Run]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from digline.cli.options import folder_option, pairs_option
+from digline.cli.outcomes import with_outcomes
 from digline.cli.printing import show
 from digline.cli.selection import suite_option
 from digline.display.shell import for_suite
@@ -43,4 +44,5 @@ def command(*, file: Path, columns: list[tuple[str, str]], folder: Path, **terms
     view = recorded._view()
     if recorded.id and client.references(suite := client.pick_suite(terms["suite"])):
         view = replace(view, step="Compare again.", how=[for_suite("compare", suite)])
+        view = with_outcomes(view, client, suite, recorded.runs)
     show(view)

@@ -18,7 +18,7 @@ from digline.cli.selection import interactive
     metavar="YYYY-MM-DD",
     help="As things stood at the end of that day (UTC).",
 )
-@click.option("--trend", is_flag=True, help="Test for a slow loss over the runs.")
+@click.option("--trend", is_flag=True, help="Look for breaches and a slow loss in the runs.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with no client text.")
 @folder_option
 def command(
@@ -39,11 +39,14 @@ def command(
         for each in ([client.pick_suite(suite)] if suite else client.suites)
     ]
     for log in logs if trend else ():
+        from digline.clients.audit.breaches import find_breaches
         from digline.clients.audit.trend import describe_trends
         from digline.clients.store.suite import SuiteStore
 
         store = SuiteStore(client, log["suite"])
         log["trend_tests"] = describe_trends(store, day, travelling=not named)
+        number = log["in_force"]
+        log["breaches"] = find_breaches(store, store.approval(number)) if number else []
     name = client.config.name
     if as_json:
         result = {"client": name, "on": day, "suites": logs}

@@ -1,7 +1,7 @@
 """Whether a suite needs a call, and why: one row of the portfolio."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,8 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.analysis.metrics import get_metric
 from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated, chain
+from digline.clients.audit.breaches import find_breaches
+from digline.clients.audit.log import describe_breaches
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
 from digline.clients.audit.trend import (
@@ -28,6 +30,8 @@ from digline.display.view import Tone
 from digline.errors import DiglineError
 
 NO_RUN = "no_run"
+RECENT_MONTHS = 3
+"""For so long a breach calls for attention, though later runs keep the commitment."""
 REASONS: dict[str, tuple[str, Tone]] = {
     "breached": ("breached", "bad"),
     "worse": ("worse", "bad"),
@@ -62,10 +66,11 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     lost = lost if compared else list(approval.lost_since_first)
     followed = (store.timeline.series(current, kind)[-HORIZON:] for kind in KINDS)
     missing = missing_among(store, (each for series in followed for each in series))
+    breaches = _recent_breaches(store, now - timedelta(overdue_after)) if compared else []
     days = (now - last.time).days
     outcome = comparison.outcome if compared else NO_RUN
     applies = {
-        "breached": (states == "breached").any(),
+        "breached": (states == "breached").any() or breaches,
         "trending_down": falling,
         "missing_run": missing,
         "overdue": days > overdue_after,
@@ -75,6 +80,7 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     attention = next((each for each in REASONS if applies.get(each)), "none")
     said = [
         comparison.headline() if compared else "No run since the acceptance.",
+        describe_breaches(breaches),
         f"In production: {falling.headline()}" if falling and falling is not of_runs else None,
         *(each.text() for each in describe_missing(missing)),
         f"It was last measured {days:,} days ago." if applies["overdue"] else None,
@@ -102,7 +108,21 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
 def _outcome_of(trend: Trend | None, missing: tuple[str, ...]) -> str | None:
     """The comparison's trend ends at the latest run that is here, and a later one may be gone."""
     outcome = trend.outcome if trend else None
-    return "inconclusive" if missing and outcome == "not_worse" else outcome
+    if outcome == "worse":
+        return outcome if is_falling(trend) else "recovered"
+    return "inconclusive" if missing and outcome else outcome
+
+
+def _recent_breaches(store: SuiteStore, since: datetime) -> list[date]:
+    """Those of the last months that were measured, and of any whose labels came `since`."""
+    current = store.approvals[-1]
+    runs = store.timeline.series(current, "suite")
+    if len(runs) < 2:
+        return []
+    labelled = {id for x in store.ledger if x.record.time >= since for id in x.record.rescored}
+    recent = {month_of(each.time) for each in runs if each.id in labelled}
+    recent |= set(sorted({month_of(each.time) for each in runs})[-RECENT_MONTHS:])
+    return find_breaches(store, current, recent)
 
 
 def _compare_latest(store: SuiteStore) -> Comparison:

@@ -3,7 +3,7 @@
 It reads headers alone and does without pandas, so it costs the same whatever the size of runs.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from digline.clients.store import catalogue, receipts
 from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
 from digline.display import numbers
 from digline.display.view import printable
-from digline.display.wording import counted
+from digline.display.wording import counted, listed
 from digline.runs.pseudonyms import is_pseudonym
 from digline.runs.storage import disclosed, private
 from digline.runs.storage.envelope import Head
@@ -206,12 +206,18 @@ def _trend_lines(log: Entry) -> Iterator[str]:
             for each in results
         )
         yield f"    {name}: {' '.join(figures)}"
+    yield from filter(None, [describe_breaches(log.get("breaches", ()))])
     for test in log.get("trend_tests", ()):
         of = "captures" if test["kind"] == "capture" else "runs"
         yield f"Trend of the {of}: {test['headline']}"
         yield from (f"    {each}" for each in test["findings"])
     if log["trend"] and "trend_tests" not in log:
-        yield "    To test whether it has got worse over these runs, add --trend."
+        yield "    To look for breaches and for a slow loss in these runs, add --trend."
+
+
+def describe_breaches(months: Sequence[date]) -> str | None:
+    names = [numbers.day(each, form="whole_month") for each in months]
+    return f"A commitment was breached in {listed(names, HORIZON)}." if names else None
 
 
 def _when(time: datetime) -> str:

@@ -3,47 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
-from itertools import chain, groupby
+from itertools import chain
 
-import pandas as pd
-
-from digline.analysis.commitments.check import check_commitments
-from digline.analysis.gate.settings import settle_pairing
 from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend
 from digline.clients.approvals.chain import StoredApproval
+from digline.clients.audit.measuring import Measured, Measuring
 from digline.clients.audit.period import Period, month_of
-from digline.clients.audit.timeline import HORIZON, Timeline, on_new_cases
+from digline.clients.audit.timeline import HORIZON, Timeline
 from digline.clients.audit.trend import follow
-from digline.clients.store.pooled import (
-    find_repeated,
-    pool_measurements,
-    without_cases,
-)
-from digline.clients.store.suite import SuiteStore, suspend
+from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measured:
-    """Runs read as one measurement."""
-
-    runs: Sequence[Run]
-    missing: Sequence[RunRecord] = ()
-    """Further runs, which are gone. Without them, no commitment is known to be kept."""
-    cases: int
-    unlabelled: int
-    repeated: int
-    """Of the cases, those that are not new, where a commitment needs new ones."""
-    commitments: pd.DataFrame | None
-    """As `Comparison.commitments`. None with no runs, or runs under different rules."""
-
-    @property
-    def states(self) -> set[str]:
-        return {"not_measured"} if self.commitments is None else set(self.commitments["state"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,16 +111,13 @@ def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) 
         for record in timeline.measurements
         if record.time in period and (approval := timeline.in_force(record))
     ]
+    held = [each for each in held if not _is_release_test(store, *each, held)]
     if not held:
         raise DiglineError(
             f"The suite {store.suite!r} has no run that was measured in {period.name}, after its "
             "acceptance. `digline log` gives the dates, and `digline import --date` dates a run."
         )
-
-    @cache
-    def open_run(id: str) -> Run:
-        return store.run(store.find(id), travelling=travelling)
-
+    open_run = store.opener(travelling=travelling)
     terms = []
     for number in sorted({number for number, _ in held}):
         approval = store.approval(number)
@@ -162,6 +131,20 @@ def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) 
     return replace(statement, without_corrections=without)
 
 
+def _is_release_test(
+    store: SuiteStore, number: int, run: RunRecord, held: Sequence[tuple[int, RunRecord]]
+) -> bool:
+    """Whether a run was only the test of a release, whose month is measured under that release.
+
+    It is too small to breach anything, and would leave the month's first part not measured.
+    """
+    if not any(run.id == each.id for x in store.approvals[number:] for each in x.record.runs):
+        return False
+    sizes = [each.new_cases or 0 for each in store.approval(number).record.rules.commitments]
+    others = {n for n, x in held if x is not run and month_of(x.time) == month_of(run.time)}
+    return run.cases < min(sizes, default=0) and min(others, default=0) > number
+
+
 def _term(
     store: SuiteStore,
     approval: StoredApproval,
@@ -171,31 +154,15 @@ def _term(
 ) -> Term:
     series = list(_followed(store.timeline, approval, records))
     followed = [each for runs in series for each in runs if each.id not in store.deleted]
-    suites = [each for each in followed if each.kind == "suite"]
-    repeated: dict[str | None, pd.Series] = {}
-    if any(each.new_cases for each in reference[0].header.rules.commitments):
-        _, *found = find_repeated(
-            [reference[0], *(open_run(each.id) for each in suites)],
-            [None, *(month_of(each.time) for each in suites)],
-        )
-        repeated = {each.id: ids for each, ids in zip(suites, found, strict=True) if len(ids)}
-
-    def measure(mine: Sequence[RunRecord]) -> Measured:
-        runs = [open_run(each.id) for each in mine if each.id not in store.deleted]
-        missing = [each for each in mine if each.id in store.deleted]
-        return replace(_measure(reference, runs, repeated), missing=missing)
-
+    measuring = Measuring.of(store, reference, [*followed, *records], open_run)
     with_withdrawn = Timeline(list(store.ever.values()), store.approvals)
-    months = {
-        month: measure(list(mine))
-        for month, mine in groupby(records, lambda each: month_of(each.time))
-    }
+    months = measuring.by_month(records)
     first, *others = months.values()
     return Term(
         approval=approval,
         reference=reference,
         months=months,
-        pooled=measure(records) if others else first,
+        pooled=measuring.together(records) if others else first,
         trends={each[0].kind: follow(store, reference, each, open_run) for each in series},
         followed=[open_run(each.id) for each in followed],
         missing=[each for each in chain(*series, records) if each.id in store.deleted],
@@ -205,55 +172,6 @@ def _term(
             if each.id in store.withdrawn
         ],
     )
-
-
-def _measure(
-    reference: Sequence[Run], runs: Sequence[Run], repeated: Mapping[str | None, pd.Series]
-) -> Measured:
-    """A commitment on new cases leaves out the accepted ones, and those of an earlier month."""
-    rules = reference[0].header.rules
-
-    def pool(parts: Sequence[Run]) -> Run:
-        return pool_measurements(parts, new_cases=on_new_cases(rules)).under(rules)
-
-    unmeasured = Measured(runs=runs, cases=0, unlabelled=0, repeated=0, commitments=None)
-    if not runs:
-        return unmeasured
-    again = [repeated[run.header.id] for run in runs if run.header.id in repeated]
-    try:
-        pooled = pool(runs)
-        unseen = pool(_unseen(runs, repeated)) if again else None
-    except DiglineError:
-        return unmeasured
-    fresh = settle_pairing(rules, reference, pooled, None)[1]
-    table = check_commitments(pooled, rules.commitments, reference, fresh=fresh)
-    if unseen is not None:
-        of_unseen = check_commitments(unseen, rules.commitments, reference, fresh=True)
-        is_new = table["new_cases"].notna()
-        table = pd.concat([table[~is_new], of_unseen[is_new]]).sort_index()
-    cases = _count_cases(pooled)
-    return Measured(
-        runs=runs,
-        cases=cases,
-        unlabelled=len(pooled.unlabelled),
-        repeated=0 if unseen is None else cases - _count_cases(unseen),
-        commitments=table,
-    )
-
-
-def _count_cases(run: Run) -> int:
-    return int((~run.cases["suspended"]).sum())
-
-
-def _unseen(runs: Sequence[Run], repeated: Mapping[str | None, pd.Series]) -> list[Run]:
-    """The runs without their repeated cases. With nothing left, one that counts no case."""
-    parts = (
-        without_cases(run, repeated[run.header.id]) if run.header.id in repeated else run
-        for run in runs
-    )
-    return [each for each in parts if len(each.cases)] or [
-        suspend(runs[0], runs[0].cases["case_id"])
-    ]
 
 
 def _followed(

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeVar
 
 from digline.clients.approvals.chain import StoredApproval
-from digline.clients.store.latest import order_measured
+from digline.clients.store.latest import find_replaced, order_measured
 from digline.runs.rules import Rules
 from digline.runs.storage.records import RunRecord
 
@@ -41,11 +42,15 @@ class Timeline:
         """The reference that a run is held to; None if it came before any, or is that one.
 
         That is the last one approved before it was measured. Where the past was imported
-        afterwards, it is the last one measured before it. A later approval changes neither.
+        afterwards, it is the last one measured before it. A later approval changes neither, and
+        one that eases a commitment never holds for what was measured before it was given.
         """
+        agreed = takewhile(
+            lambda each: not each.record.eased or each.record.time <= run.time, self.approvals
+        )
         known = [
             each
-            for each in self.approvals
+            for each in agreed
             if each.record.number <= run.follows_reference or each.record.time < run.time
         ]
         timely = [each for each in known if each.record.time <= run.time]
@@ -53,16 +58,26 @@ class Timeline:
         found = next(reversed(timely or earlier or known), None)
         return None if found is None or run.id in _ids(found) else found
 
+    def held_to(self, run: RunRecord) -> StoredApproval:
+        """The current reference or, if a commitment was eased since, that of the run's time."""
+        then, now = self.in_force(run), self.approvals[-1]
+        if then is None or run.id in _ids(now):
+            return now
+        return (
+            then if any(each.record.eased for each in self.approvals[then.record.number :]) else now
+        )
+
     def series(self, approval: StoredApproval, kind: str) -> list[RunRecord]:
         """The runs of one kind that a trend since this reference follows.
 
         On the same cases, only the last run of a day counts.
         """
+        left_out = {*_ids(approval), *find_replaced(self.measurements)}
         runs = [
             each
             for each in self.measurements
             if each.kind == kind
-            and each.id not in _ids(approval)
+            and each.id not in left_out
             and (self._precedes(approval, each) or self.in_force(each) is approval)
         ]
         if on_new_cases(approval.record.rules) or kind == "capture":

@@ -9,9 +9,9 @@ from digline.analysis.gate import Finding
 from digline.analysis.gate.settings import apply_settings, settle_pairing
 from digline.analysis.trend import Trend, trend
 from digline.clients.approvals.chain import StoredApproval
+from digline.clients.audit.repeated import find_repeated, without_repeated
 from digline.clients.audit.timeline import HORIZON, last_of_each_day, on_new_cases
 from digline.clients.store.latest import order_measured
-from digline.clients.store.pooled import find_repeated
 from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
 from digline.runs.run import Run
@@ -60,7 +60,8 @@ def follow(
     options = {name: settings[name] for name in _SETTINGS if settings.get(name) is not None}
     runs = [open_run(each.id) for each in records if each.id not in missing]
     is_capture = records[-1].kind == "capture"
-    runs = runs if is_capture else _distinct(reference, runs, options.get("new_cases"))
+    if not is_capture:
+        runs = _distinct(store, reference, runs, open_run, options.get("new_cases"))
     try:
         found = trend(reference, runs, **options | ({"new_cases": True} if is_capture else {}))
     except DiglineError:
@@ -72,8 +73,14 @@ def follow(
     return replace(found, obstacles=(*describe_missing(missing), *obstacles))
 
 
-def _distinct(reference: Sequence[Run], runs: Sequence[Run], new_cases: bool | None) -> list[Run]:
-    """The runs on the basis of the last. A fresh sample that was stored again counts once."""
+def _distinct(
+    store: SuiteStore,
+    reference: Sequence[Run],
+    runs: Sequence[Run],
+    open_run: Callable[[str], Run],
+    new_cases: bool | None,
+) -> list[Run]:
+    """The runs on the basis of the last. Of fresh samples, each case counts once."""
     rules = reference[0].header.rules
     if not (new_cases or on_new_cases(rules)):
         return list(runs)
@@ -82,8 +89,7 @@ def _distinct(reference: Sequence[Run], runs: Sequence[Run], new_cases: bool | N
     alike = [run for run, each in zip(runs, fresh, strict=True) if each == fresh[-1]]
     if not fresh[-1]:
         return last_of_each_day(alike, lambda run: run.header.time)
-    later = reversed(find_repeated(alike[::-1], range(len(alike))))
-    return [run for run, again in zip(alike, later, strict=True) if 2 * len(again) < len(run.cases)]
+    return without_repeated(alike, find_repeated(store, reference, alike, open_run, by_month=False))
 
 
 def latest_trend(
@@ -93,9 +99,7 @@ def latest_trend(
     if not (records := store.timeline.series(approval, kind)[-HORIZON:]):
         return None
     reference = store.reference(approval, travelling=travelling)
-    return follow(
-        store, reference, records, lambda id: store.run(store.find(id), travelling=travelling)
-    )
+    return follow(store, reference, records, store.opener(travelling=travelling))
 
 
 def is_falling(found: Trend | None) -> bool:

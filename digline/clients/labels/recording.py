@@ -12,7 +12,9 @@ from digline.clients.labels.applying import labels_for
 from digline.clients.labels.matching import find_obstacle, score_labels
 from digline.clients.store import writing
 from digline.clients.store.journal import LABELS
+from digline.clients.store.latest import find_replaced
 from digline.clients.store.rematching import ITEMS, RANKINGS, Sides, matched_checks, options_behind
+from digline.clients.store.same_cases import trace_cases
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
@@ -20,7 +22,7 @@ from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.labels import Labels
 from digline.readers.tables.cells import TRUTH_WORDS
-from digline.runs.labels import Change, identify_labels, relabel, rescore
+from digline.runs.labels import Change, relabel, rescore
 from digline.runs.pseudonyms import Namer
 from digline.runs.rules import Rules
 from digline.runs.run import Run
@@ -247,14 +249,23 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
     """
     if not store.on_new_cases:
         return ()
-    cases = pd.concat(run.cases.assign(label=identify_labels(run)) for _, run in holders.values())
-    if cases["case_id"][cases["case_id"].isin(ids)].is_unique:
+    runs = [run for _, run in holders.values()]
+    origins = dict(zip(holders, trace_cases(runs), strict=True))
+
+    def are_one_sample(wanted: Iterable[str]) -> bool:
+        cases = pd.concat(holders[id][1].cases[["case_id"]].assign(of=origins[id]) for id in wanted)
+        return cases[cases["case_id"].isin(ids)].drop_duplicates()["case_id"].is_unique
+
+    if are_one_sample(holders):
         return tuple(holders)
-    waiting = tuple(id for id, (_, run) in holders.items() if run.unlabelled.isin(ids).any())
-    if len(waiting) == 1:
+    replaced = find_replaced(store.records)
+    waiting = tuple(
+        id
+        for id, (_, run) in holders.items()
+        if id not in replaced and run.unlabelled.isin(ids).any()
+    )
+    if waiting and are_one_sample(waiting):
         return waiting
-    if not waiting and cases.drop_duplicates(["case_id", "label"])["case_id"].is_unique:
-        return tuple(holders)
     raise DiglineError(
         f"Several runs use these case ids, perhaps for different cases: "
         f"{', '.join(waiting or holders)}. Say which the labels are for, with --run ID for each."

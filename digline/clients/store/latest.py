@@ -1,11 +1,12 @@
 """Which run is the latest, and whether it came after the acceptance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from digline.clients.approvals.chain import StoredApproval
 from digline.clients.folder import run_number
 from digline.errors import DiglineError
+from digline.runs.header import Header
 from digline.runs.storage.records import RunRecord
 
 RESTORE_OR_WITHDRAW = "Put its file back in runs/ or, if it was a mistake, `digline withdraw` it."
@@ -21,6 +22,11 @@ def order_measured(record: RunRecord) -> tuple[datetime, datetime, int]:
     """Sorts runs by when they were measured. A clock that ran ahead keeps no run in front."""
     measured = min(record.time, record.stored or record.time)
     return measured.replace(microsecond=0), *order_stored(record)  # most times have whole seconds
+
+
+def find_replaced(runs: Iterable[RunRecord | Header]) -> set[str]:
+    """The ids of the runs whose results one of these holds too, with more labels or cases."""
+    return {id for run in runs for id, how in run.overlaps.items() if how == "replaced"}
 
 
 def _whole(records: Sequence[RunRecord]) -> list[RunRecord]:
@@ -52,6 +58,8 @@ def latest(
 ) -> RunRecord:
     """The whole run that was measured last: of those since the acceptance, if there are any."""
     eligible = runs_since(records, approvals) or _whole(records)
+    replaced = find_replaced(eligible)
+    eligible = [each for each in eligible if each.id not in replaced]
     if not eligible:
         raise DiglineError(
             f"The suite {suite!r} has no finished run. Store one with `digline import` or "

@@ -2,50 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from digline.analysis.pooling import judges_differ, pool_runs
+from digline.clients.store.latest import find_replaced
+from digline.clients.store.same_cases import Sample, trace_cases
 from digline.errors import DiglineError
 from digline.runs.labels import identify_labels
 from digline.runs.run import Run
-from digline.runs.tables import encode
+from digline.runs.tables import decode, encode
 from digline.runs.unread import FAULT, no_unread
-
-
-def _labelled_cases(run: Run) -> pd.DataFrame:
-    return run.cases[["case_id", "expectation"]].assign(label=identify_labels(run))
-
-
-def find_repeated(runs: Sequence[Run], batches: Sequence[object]) -> list[pd.Series]:
-    """For each run, the ids of the cases that an earlier run of another batch had too.
-
-    Samples may each number their cases from 1, so only agreeing labels show that a case recurs.
-    """
-    cases = pd.concat(map(_labelled_cases, runs), ignore_index=True)
-    case, label = (pd.factorize(cases[name])[0] for name in ("case_id", "label"))
-    recurs = (np.bincount(case)[case] > 1) & (label >= 0)
-    case[recurs] = pd.factorize(case[recurs])[0]
-    owner = np.repeat(np.arange(len(runs)), [len(run.cases) for run in runs])
-    labels = np.full((len(runs), case[recurs].max(initial=-1) + 1), -1, dtype=np.int32)
-    labels[owner[recurs], case[recurs]] = label[recurs]
-    seen = np.zeros(labels.shape, dtype=bool)
-    for earlier, later in combinations(range(len(runs)), 2):
-        shared = (labels[earlier] >= 0) & (labels[later] >= 0)
-        old, new = labels[earlier][shared], labels[later][shared]
-        if batches[earlier] != batches[later] and (old == new).all() and (old != old[:1]).any():
-            seen[later] |= shared
-    recurs[recurs] = seen[owner[recurs], case[recurs]]
-    return [cases["case_id"][recurs & (owner == at)] for at in range(len(runs))]
 
 
 def pool_measurements(runs: Sequence[Run], *, new_cases: bool) -> Run:
     """One run with the results of all, under the header of the last.
 
     A case that several runs have gains samples. On `new_cases` an id that comes again is another
-    case, unless the labels show that the runs are of the same cases.
+    case, unless `trace_cases` finds that it is the same.
     """
     if len(runs) == 1:
         return runs[0]
@@ -55,15 +31,10 @@ def pool_measurements(runs: Sequence[Run], *, new_cases: bool) -> Run:
         )
     if judges_differ(runs):
         raise DiglineError("These runs have different judges, so they cannot be pooled.")
-    cases = pd.concat(map(_labelled_cases, runs))
+    parts = _each_case_once(runs) if new_cases else list(runs)
+    cases = pd.concat(_with_labels(run) for run in parts)
     again = cases[cases["case_id"].duplicated(keep=False)]
-    agree = (again.groupby("case_id").nunique() <= 1).all(axis=None)
-    shown_same = agree and again["label"].notna().all() and again["label"].nunique() > 1
-    by_content = all(run.header.kind == "capture" for run in runs)
-    parts = list(runs)
-    if new_cases and len(again) and not (shown_same or by_content):
-        parts = list(map(_with_own_cases, runs))
-    elif not agree:
+    if (again.groupby("case_id").nunique() > 1).any(axis=None):
         raise DiglineError(
             "These runs give one case different labels or expected values, so they cannot be "
             "pooled. Agree the labels with `digline label` or, if each run is a fresh sample, "
@@ -113,17 +84,49 @@ def _pool(runs: Sequence[Run]) -> Run:
     )
 
 
-def _with_own_cases(run: Run) -> Run:
-    mark = f" ({run.header.id})"
+def _with_labels(run: Run) -> pd.DataFrame:
+    return run.cases[["case_id", "expectation"]].assign(label=identify_labels(run))
+
+
+def _each_case_once(runs: Sequence[Run]) -> list[Run]:
+    """Samples in which an id means one case, under the first label that it had."""
+    replaced = find_replaced(run.header for run in runs)
+    runs = [run for run in runs if run.header.id not in replaced]
+    ids = pd.concat([run.cases["case_id"] for run in runs], ignore_index=True)
+    if ids.is_unique:
+        return runs
+    origins = trace_cases(runs)
+    cases = pd.DataFrame({"case": pd.factorize(ids)[0], "origin": np.concatenate(origins)})
+    if not cases.drop_duplicates()["case"].is_unique:
+        marks = [f" ({run.header.id})" for run in runs]
+        runs = [_marked(run, decode(at, marks)) for run, at in zip(runs, origins, strict=True)]
+    labels = pd.Series(np.concatenate([Sample(run).labels for run in runs]), dtype="Int64")
+    first = labels.mask(labels == 0).groupby([cases["case"], cases["origin"]]).transform("first")
+    is_other = (first.fillna(0) != labels).to_numpy(bool)
+    others = np.split(is_other, np.cumsum([len(run.cases) for run in runs])[:-1])
+    parts = (
+        without_cases(run, run.cases["case_id"][other]) if other.any() else run
+        for run, other in zip(runs, others, strict=True)
+    )
+    return [run for run in parts if len(run.cases)]
+
+
+def _marked(run: Run, marks: pd.Series) -> Run:
+    """The run with a mark after the id and the cluster of each of its cases."""
+
+    def marks_of(ids: pd.Series | pd.Index) -> Any:
+        return marks.array.take(encode(ids, run.cases["case_id"]), allow_fill=True, fill_value="")
 
     def marked(table: pd.DataFrame) -> pd.DataFrame:
+        mark = marks_of(table["case_id"])
         return table.assign(**{n: table[n] + mark for n in ("case_id", "cluster") if n in table})
 
+    ids = run.unread.index.astype("str")
     return replace(
         run,
         cases=marked(run.cases),
         verdicts=marked(run.verdicts),
-        unread=run.unread.set_axis(run.unread.index.astype("str") + mark),
+        unread=run.unread.set_axis(ids + marks_of(ids)),
         read_payload=lambda: marked(run.payload),
     )
 

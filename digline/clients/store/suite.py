@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -163,6 +163,10 @@ class SuiteStore:
             return apply_labels(run, stored, self.labels, names, correct=self.corrects)
 
         return self._open(stored, build, travelling, known or {})
+
+    def opener(self, *, travelling: bool) -> Callable[[str], Run]:
+        """Opens runs by their ids, each only once."""
+        return cache(lambda id: self.run(self.find(id), travelling=travelling))
 
     def reference(
         self, approval: StoredApproval, *, travelling: bool, known: Names | None = None

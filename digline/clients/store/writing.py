@@ -3,9 +3,10 @@
 import io
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from digline.clients.folder import SIGNERS_FILE, Folder, run_number
 from digline.clients.labels.matching import carry_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, receipts
+from digline.clients.store.admission import Admission, Admitted
 from digline.clients.store.groups import with_saved_groups
 from digline.clients.store.journal import Journal
 from digline.clients.store.rematching import rematch
@@ -56,7 +58,17 @@ def check_owner(folder: Folder, run: Run) -> None:
         )
 
 
-def draft(store: SuiteStore, run: Run, key: Key, number: int, *, several: bool = False) -> Draft:
+@dataclass(frozen=True)
+class Kept:
+    """What became of a run that was to be stored."""
+
+    run: Run
+    is_new: bool
+    """False where these results were stored already, as this run."""
+    cautions: Sequence[str]
+
+
+def draft(store: SuiteStore, run: Run, key: Key, number: int, **placing: Any) -> Draft:
     folder = store.folder
     check_owner(folder, run)
     was_stored = run.header.digest is not None
@@ -84,7 +96,7 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, *, several: bool =
         store.written.spelt_as(checks).rules,
         namer,
         stored=datetime.now(UTC),
-        one_of_several=several,
+        **placing,
         follows_reference=len(store.approvals),
         follows_labels=store.last_labels,
     )
@@ -116,7 +128,9 @@ def _with_commit(folder: Folder, header: Header, key: Key) -> Header:
 
 
 @progress("Storing")
-def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
+def store_runs(
+    folder: Folder, suite: str, runs: Sequence[Run], *, new_sample: bool = False
+) -> list[Kept]:
     key = folder.need_key("store a run")
     for run in runs:
         check_owner(folder, run)
@@ -130,11 +144,32 @@ def store_runs(folder: Folder, suite: str, runs: Sequence[Run]) -> list[Run]:
         receipts.issue(folder, suite)
         taken = [*catalogue.run_files(folder, suite), *receipts.paths(folder, suite)]
         last = max(map(run_number, taken), default=0)
+        drafts = _draft_all(store, runs, key, last + 1, len(runs) > len(months), new_sample)
+        # A sample may be refused for what it repeats, and then no other is stored either.
         kept = [
-            _write(store, draft(store, run, key, number, several=len(runs) > len(months)), key)
-            for number, run in enumerate(runs, last + 1)
+            (found.copy_of or _write(store, new, key), found)
+            for new, found in (list(drafts) if store.on_new_cases else drafts)
         ]
-    return [store.run(stored, travelling=False) for stored in kept]
+    return [
+        Kept(store.run(stored, travelling=False), not found.copy_of, found.cautions)
+        for stored, found in kept
+    ]
+
+
+def _draft_all(
+    store: SuiteStore, runs: Sequence[Run], key: Key, number: int, several: bool, new_sample: bool
+) -> Iterator[tuple[Draft, Admitted]]:
+    admission = Admission(store, new_sample=new_sample, runs=len(runs), several=several)
+    for run in runs:
+        make = partial(draft, store, run, key, number, one_of_several=several)
+        new, found = make(), Admitted()
+        if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
+            found = admission.admit(new.stored, new.run)
+            new = make(overlaps=found.overlaps) if found.overlaps else new
+            if not found.copy_of:
+                admission.note(new.stored, new.run)
+        number += not found.copy_of
+        yield new, found
 
 
 def _require_date(header: Header) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 
 from digline.analysis.commitments.naming import metric_in, spell
 from digline.analysis.gate.metric_rows import Row, find_limit
+from digline.clients.audit.measuring import Measured
 from digline.clients.audit.period import Period, month_of
-from digline.clients.audit.statement import Measured, Statement, Term
+from digline.clients.audit.statement import Statement, Term
 from digline.display import numbers
 from digline.display.view import records
 from digline.reporting.sections.cover import describe_result, describe_terms, warn_of_judges
@@ -106,7 +107,7 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
     rows = {name: (_rows(m, term), m) for name, m in (parts | {whole: term.pooled}).items()}
     commitments = []
     for at, terms in enumerate(term.reference[0].header.rules.commitments):
-        cells = {name: _cell(found[at], of, words) for name, (found, of) in rows.items()}
+        cells = {name: _cell(found[at], of, at, words) for name, (found, of) in rows.items()}
         tag, tone = next(
             each for each in _TAGS.values() if any(c["tag"] == each[0] for c in cells.values())
         )
@@ -162,7 +163,7 @@ def _size(measured: Measured | None, words: Words) -> str:
     if measured is None:
         return ""
     missing = [words("statement.missing", n=len(measured.missing))] * bool(measured.missing)
-    if measured.commitments is None:
+    if measured.commitments is None or not measured.cases:
         return words("statement.unpooled") if measured.runs else missing[0]
     parts = [
         words("statement.runs", n=len(measured.runs)),
@@ -175,7 +176,7 @@ def _size(measured: Measured | None, words: Words) -> str:
     return ", ".join([*parts, *missing])
 
 
-def _cell(row: Row | None, measured: Measured, words: Words) -> dict[str, str]:
+def _cell(row: Row | None, measured: Measured, at: int, words: Words) -> dict[str, str]:
     lacking = "statement.with_missing" if measured.missing else "statement.unpooled"
     if measured.missing and row and row["state"] == "kept":
         row = None  # the figure of the other runs would flatter
@@ -194,8 +195,10 @@ def _cell(row: Row | None, measured: Measured, words: Words) -> dict[str, str]:
         return cell | {"detail": cell["result"]}
     metric = metric_in(row)
     finer = numbers.digits_to_tell(row[find_limit(row)], row["value"], metric.unit)
-    counted = metric.is_share
+    details = [words.tally(row["count"], row["total"])] if metric.is_share else []
+    if run := measured.alone.get(at):
+        details.append(words("statement.alone", date=words.day(run.header.time)))
     return cell | {
         "value": spell(row["value"], row, words.locale, finer=finer),
-        "detail": words.tally(row["count"], row["total"]) if counted else "",
+        "detail": ", ".join(details),
     }

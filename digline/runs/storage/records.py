@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
-from digline.runs.header import UnreadRole
+from digline.runs.header import Relation, UnreadRole
 from digline.runs.pseudonyms import is_pseudonym, pattern
 from digline.runs.rules import Concession, FileModel, Rules
 from digline.runs.storage.fields import (
@@ -63,6 +63,7 @@ class RunRecord(FileModel):
     one_of_several: bool = False
     follows_reference: Count = 0
     follows_labels: Digest | None = None
+    overlaps: dict[RunId, Relation] = Field(default={})
     tool: Name | None = None
     commit: Name | None = None
     dirty: bool | None = None

@@ -82,7 +82,7 @@ class Stored:
             if column not in ignored
         }
         header = Header(
-            **{field: getattr(record, field) for field in (*_COPIED, *_SYSTEM, "time")},
+            **{field: getattr(record, field) for field in (*_COPIED, *_SYSTEM, "time", "overlaps")},
             digest=self.head.digest,
             source=str(self.head.path),
             settings={

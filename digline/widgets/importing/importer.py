@@ -16,6 +16,7 @@ from digline.clients.folder import Folder, find_root, refuse_exposed
 from digline.clients.sharing.declaring import describe_travelling
 from digline.clients.store.columns import recall, remember
 from digline.clients.store.suite import SuiteStore
+from digline.clients.store.writing import store_runs
 from digline.errors import DiglineError
 from digline.files import StrPath, split_source, typed_path, write_atomically
 from digline.readers.contents import Loaded
@@ -193,9 +194,11 @@ class Importer(Panel):
             about = {"model": self.model.value.strip(), "time": day and as_time(day)}
             given = {name: value for name, value in about.items() if value}
             runs = [replace(run, header=replace(run.header, **given)) for run in runs]
-            self.value = stored = client.add_all(runs, suite)
+            kept = store_runs(Folder(client.path), suite, runs)
+            self.value = stored = [each.run for each in kept]
             self.store.disabled = True  # a second click would store the same results again
             said = list(self._describe(client, suite, stored))
+            said[1:1] = dict.fromkeys(line for each in kept for line in each.cautions)
             if typed := self.columns.options:
                 said += remember(client.store(suite), typed, importing=True)
             self.message.value = confirm_saved(said[0], client.path / suite) + note(

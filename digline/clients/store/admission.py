@@ -1,0 +1,230 @@
+"""What an incoming sample is to the stored ones. Only here are the real ids and texts at hand."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from digline.analysis.gate.settings import settle_pairing
+from digline.clients.audit.period import month_of
+from digline.clients.audit.timeline import HORIZON
+from digline.clients.store.latest import find_replaced
+from digline.clients.store.rematching import ITEMS, RANKINGS, texts_of
+from digline.clients.store.same_cases import Overlap, Sample
+from digline.clients.store.suite import SuiteStore
+from digline.display.wording import counted
+from digline.errors import DiglineError
+from digline.runs.header import Relation
+from digline.runs.run import Run
+from digline.runs.storage.records import RunRecord
+from digline.runs.storage.travelling import Stored
+
+_LOOKED_AT = 3 * HORIZON
+"""How many of the latest runs a sample is set against, beside those of its own month."""
+_FIRST_ROW = 2
+"""A numbering starts at 0 or 1, or at the row under a sheet's heading."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Admitted:
+    overlaps: Mapping[str, Relation] = field(default_factory=dict)
+    copy_of: Stored | None = None
+    """The run that holds these very results already."""
+    cautions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class _Known:
+    store: SuiteStore
+    stored: Stored
+    given: Run | None = None
+    """With its real ids and its texts, while it is not written yet."""
+
+    @property
+    def record(self) -> RunRecord:
+        return self.stored.record
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample(self.store.run(self.stored, travelling=True))
+
+    @cached_property
+    def real(self) -> Run:
+        return self.given or self.store.run(self.stored, travelling=False)
+
+    def __str__(self) -> str:
+        name = "another run in this file" if self.given else f"run {self.record.id}"
+        return f"{name} of {self.record.time:%Y-%m-%d}"
+
+
+class Admission:
+    """The runs of one import into a suite on new cases, in turn."""
+
+    def __init__(self, store: SuiteStore, *, new_sample: bool, runs: int, several: bool) -> None:
+        self.store = copy(store)
+        self.store.disclosed = {}  # everything is matched by its pseudonym
+        self.new_sample, self.is_log, self.side_by_side = new_sample, runs > 1, several
+        self.accepted = {run.id for each in store.approvals[-1:] for run in each.record.runs}
+        self.opened: dict[str, _Known] = {}
+        self.added: list[_Known] = []
+
+    def admit(self, stored: Stored, run: Run) -> Admitted:
+        """Refuses an imported sample that would count twice, or cannot be told from another."""
+        new = _Known(self.store, stored, run)
+        earlier = self._earlier(new.record)
+        accepted = [each for each in earlier if each.record.id in self.accepted]
+        is_import = bool(run.header.tool and not run.header.digest and not self.side_by_side)
+        copies = [each for each in earlier if is_import and _is_copy(each.record, new.record)]
+        if self.is_log and (kept := [x for x in copies if x.record.time == new.record.time]):
+            return _already(kept[0])
+        # What the gate pairs with the reference is a developer's test, which is always stored.
+        is_sample = is_import and self._is_fresh(accepted, new)
+        if any(self._is_rerun(old, new) for old in accepted):
+            caution = f"These are the accepted cases, so they do not count as new. {_IF_OTHERS}"
+            return Admitted(
+                overlaps=dict.fromkeys(sorted(self.accepted), "same"),
+                cautions=[caution] * is_import,
+            )
+        kept = [each for each in copies if each.record.time.date() == new.record.time.date()]
+        if kept and is_sample and not self.new_sample:
+            return _already(kept[0])
+        shared = [(old, Overlap(old.sample, new.sample)) for old in earlier]
+        shared = [(old, found) for old, found in shared if found.size]
+        overlaps, cautions, replaced = {}, {}, find_replaced(self.store.records)
+        for old, found, is_same in self._settle(new, shared, refuse=is_sample):
+            overlaps[old.record.id] = how = self._relate(old, new, found, is_same, is_sample)
+            if how != "other" and old.record.id not in replaced:
+                cautions[how] = self._describe(old, new, found, how)
+        return Admitted(overlaps=overlaps, cautions=list(cautions.values()))
+
+    def note(self, stored: Stored, run: Run) -> None:
+        """Set the later runs of this import against this one too."""
+        self.added.append(_Known(self.store, stored, run))
+
+    def _earlier(self, new: RunRecord) -> list[_Known]:
+        records = [each for each in self.store.records if each.kind == "suite" and each.finished]
+        wanted = self.accepted | {each.id for each in records[-_LOOKED_AT:]}
+        ids = [x.id for x in records if x.id in wanted or month_of(x.time) == month_of(new.time)]
+        for id in (each for each in ids if each not in self.opened):
+            self.opened[id] = _Known(self.store, self.store.find(id))
+        return [*(self.opened[id] for id in ids), *self.added]
+
+    def _is_fresh(self, accepted: Sequence[_Known], new: _Known) -> bool:
+        if not accepted:
+            return False
+        rules = self.store.approvals[-1].record.rules
+        return settle_pairing(rules, [x.sample.run for x in accepted], new.sample.run, None)[1]
+
+    def _is_rerun(self, old: _Known, new: _Known) -> bool:
+        found = Overlap(old.sample, new.sample)
+        if not found.size == old.record.cases == new.record.cases:
+            return False
+        shown = self._shown_same(old, new, found)
+        return found.is_equal and found.varies if shown is None else shown
+
+    def _shown_same(self, old: _Known, new: _Known, found: Overlap) -> bool | None:
+        """By the results, the user's word or the texts; None where none of these says."""
+        if found.is_clear:
+            return True
+        return False if self.new_sample else _compare_texts(old, new, found)
+
+    def _settle(
+        self, new: _Known, shared: Sequence[tuple[_Known, Overlap]], *, refuse: bool
+    ) -> Iterator[tuple[_Known, Overlap, bool]]:
+        """Whether each earlier run has the same cases under the ids that it shares."""
+        ids = new.real.cases["case_id"]
+        are_numbers = bool(shared) and bool(ids.str.fullmatch("[0-9]+").all())
+        are_reused = any(x.is_large and x.evidence and not x.is_close for _, x in shared)
+        is_numbering = (
+            are_reused
+            or (are_numbers and ids.astype(float).min() <= _FIRST_ROW)
+            or any(old.record.id in self.accepted and x.is_large for old, x in shared)
+        )
+        for old, found in shared:
+            if (shown := self._shown_same(old, new, found)) is not None:
+                is_same = shown
+            elif not found.is_large:  # numbers may be drawn from the rows of different tables
+                is_same = found.is_equal and not (are_numbers or is_numbering)
+            elif not is_numbering:
+                is_same = found.is_close
+            else:
+                same_day = old.record.time.date() == new.record.time.date()
+                # Where ids are known to be reused, two faultless samples are only that.
+                is_same = found.is_equal and (found.varies or same_day or not are_reused)
+                is_same |= same_day and found.is_relabelled
+                if is_same and refuse:
+                    raise DiglineError(
+                        f"The run of {new.record.time:%Y-%m-%d} has the ids of {old}, with much "
+                        "the same results. It may be that sample again, or a new one that is "
+                        "numbered alike. If it is new, add --new-sample. If it is to take the "
+                        "place of that run, `digline withdraw` that first. Nothing was stored."
+                    )
+            yield old, found, is_same
+
+    def _relate(
+        self, old: _Known, new: _Known, found: Overlap, is_same: bool, refuse: bool
+    ) -> Relation:
+        if not is_same:
+            return "other"
+        if self.side_by_side or month_of(old.record.time) != month_of(new.record.time):
+            return "same"
+        if refuse and found.labels.differing:
+            raise DiglineError(
+                f"The run of {new.record.time:%Y-%m-%d} has the cases of {old}, with another "
+                f"label for {counted(found.labels.differing, 'case')}. Record the corrections with "
+                "`digline label FILE --by NAME`, and then import whatever is new. If that run was "
+                "a mistake, `digline withdraw` it first. Nothing was stored."
+            )
+        approved = {run.id for each in self.store.approvals for run in each.record.runs}
+        return "replaced" if found.only_adds and old.record.id not in approved else "same"
+
+    def _describe(self, old: _Known, new: _Known, found: Overlap, how: Relation) -> str:
+        subject = f"The run of {new.record.time:%Y-%m-%d}"
+        if how == "replaced":
+            return f"{subject} takes the place of {old}: it has all the results of that run."
+        shares = f"{subject} shares {counted(found.size, 'case')} with {old}"
+        if old.record.id in self.accepted:
+            return f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS}"
+        if month_of(old.record.time) == month_of(new.record.time):
+            return (
+                f"{shares}. Each case counts once, and a breach in either run stays. "
+                "If one is a mistake, `digline withdraw` it."
+            )
+        return (
+            f"{shares}, so they count as new only in the earlier month. If a file or a date was a "
+            "mistake, `digline withdraw` that run. Labels that came late go to `digline label`."
+        )
+
+
+_IF_OTHERS = (
+    "If they are other cases under the same ids, withdraw this run and import it with --new-sample."
+)
+
+
+def _already(kept: _Known) -> Admitted:
+    return Admitted(copy_of=kept.stored, cautions=[f"The results of {kept} were stored already."])
+
+
+def _is_copy(old: RunRecord, new: RunRecord) -> bool:
+    """Whether the rows are the same, and are not said to be those of another system."""
+    systems = [(each.model, each.prompts, each.settings, each.rules) for each in (old, new)]
+    same_month = month_of(old.time) == month_of(new.time)
+    return (
+        old.rows_digest == new.rows_digest
+        and same_month
+        and (old.time == new.time or systems[0] == systems[1])
+    )
+
+
+def _compare_texts(old: _Known, new: _Known, found: Overlap) -> bool | None:
+    """Whether the cases are the same by their private texts; None where those do not say."""
+    if found.labels.varies and not found.labels.is_close:
+        return False
+    for name in ("input", *(() if found.evidence else (ITEMS.answer, RANKINGS.answer))):
+        if (texts := texts_of(new.real, name)).nunique() > 1:
+            both = pd.concat([texts, texts_of(old.real, name)], axis=1, join="inner").to_numpy()
+            if len(both):
+                return bool((both[:, 0] == both[:, 1]).mean() > 0.5)
+    return None

@@ -1,0 +1,190 @@
+"""Whether an id that two samples share names one case. Each may number its cases from 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from digline.runs.labels import identify_labels
+from digline.runs.run import Run
+from digline.runs.tables import FAIL, PASS, STATUSES, encode
+from digline.stats.arrays import Ints
+
+_SHIFTS = (1, 2, 3)
+"""Rows this far apart show what a file's order explains, as when it is sorted by label."""
+_CLEAR = 3.5
+"""Standard deviations of a sign test. Unrelated samples pass it about once in 10,000 pairs."""
+
+
+def _digest(texts: pd.Series) -> Ints:
+    """A number for each text, the same in every run; 0 where there is none."""
+    codes, names = pd.factorize(texts)
+    return np.append(pd.util.hash_array(names.to_numpy(object)).view(np.int64), 0)[codes]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a run knows of each of its cases, as numbers in which 0 stands for nothing."""
+
+    run: Run
+
+    @cached_property
+    def labels(self) -> Ints:
+        return _digest(identify_labels(self.run).fillna(self.run.cases["expectation"]))
+
+    @cached_property
+    def answers(self) -> dict[str, Ints]:
+        """By check: the predictions, or else the scores, or else pass and fail."""
+        rows, ids = self.run.verdicts, self.run.cases["case_id"]
+        status = encode(rows["status"], STATUSES)
+        score = rows["score"].to_numpy()
+        score = np.where(np.isnan(score) & np.isin(status, (PASS, FAIL)), status == PASS, score)
+        value = np.where(np.isnan(score), 0, pd.util.hash_array(score + np.pi).view(np.int64))
+        value = np.where(rows["predicted"].notna(), _digest(rows["predicted"]), value)
+        check, names = pd.factorize(rows["check"])
+        sums = np.zeros((len(names), len(ids)), dtype=np.int64)
+        np.add.at(sums, (check, encode(rows["case_id"], ids)), value * ~rows["confirmation"])
+        return dict(zip(names, sums, strict=True))
+
+
+@dataclass(frozen=True)
+class _Agreement:
+    """One kind of value under the shared ids, where both samples have it."""
+
+    old: Ints
+    new: Ints
+
+    @classmethod
+    def of(cls, old: Ints, new: Ints) -> "_Agreement":
+        known = (old != 0) & (new != 0)
+        return cls(old[known], new[known])
+
+    @cached_property
+    def differing(self) -> int:
+        return int((self.old != self.new).sum())
+
+    @property
+    def varies(self) -> bool:
+        return bool((self.old != self.old[:1]).any())
+
+    @property
+    def is_close(self) -> bool:
+        """Nearer to full agreement than to chance: Cohen's kappa is at least one half."""
+        old, new = (pd.Series(each).value_counts(normalize=True) for each in (self.old, self.new))
+        return not self.differing or 2 * self.differing <= len(self.old) * (1 - (old * new).sum())
+
+    @property
+    def is_clear(self) -> bool:
+        """Close in a way that neither chance nor the order of the rows explains."""
+        equal = self.old == self.new
+        shifted = max((np.roll(self.old, by) == self.new for by in _SHIFTS), key=np.sum)
+        gained, lost = int((equal & ~shifted).sum()), int((shifted & ~equal).sum())
+        is_halved = 2 * self.differing <= (~shifted).sum()
+        return bool(is_halved and gained - lost > _CLEAR * (gained + lost) ** 0.5)
+
+
+class Overlap:
+    """The cases that two samples have under the same ids."""
+
+    def __init__(self, old: Sample, new: Sample) -> None:
+        self.old, self.new = old, new
+        place = encode(new.run.cases["case_id"], old.run.cases["case_id"])
+        self.in_old, self.in_new = place[place >= 0], np.flatnonzero(place >= 0)
+
+    @property
+    def size(self) -> int:
+        return len(self.in_new)
+
+    @property
+    def is_large(self) -> bool:
+        return 2 * self.size >= min(len(self.old.run.cases), len(self.new.run.cases))
+
+    @cached_property
+    def labels(self) -> _Agreement:
+        return _Agreement.of(self.old.labels[self.in_old], self.new.labels[self.in_new])
+
+    @cached_property
+    def evidence(self) -> list[_Agreement]:
+        """The labels and each check's answers, where there is anything to compare."""
+        answers = (
+            _Agreement.of(self.old.answers[check][self.in_old], values[self.in_new])
+            for check, values in self.new.answers.items()
+            if check in self.old.answers
+        )
+        return [each for each in (self.labels, *answers) if len(each.old)]
+
+    @property
+    def _deciding(self) -> list[_Agreement]:
+        """A case keeps its label, though another version may answer it otherwise."""
+        return [self.labels] if self.labels.varies else self.evidence
+
+    @cached_property
+    def is_clear(self) -> bool:
+        return any(each.is_clear for each in self.evidence)
+
+    @property
+    def is_close(self) -> bool:
+        return bool(self.evidence) and all(each.is_close for each in self._deciding)
+
+    @property
+    def is_equal(self) -> bool:
+        return bool(self.evidence) and not any(each.differing for each in self._deciding)
+
+    @property
+    def is_relabelled(self) -> bool:
+        """Whether the answers are the same, under labels that differ a little."""
+        differing = [each for each in self.evidence if each.differing]
+        return (
+            len(differing) == 1 < len(self.evidence)
+            and differing[0] is self.labels
+            and self.is_close
+        )
+
+    @property
+    def varies(self) -> bool:
+        return any(each.varies for each in self.evidence)
+
+    @property
+    def only_adds(self) -> bool:
+        """Whether the new sample has every case, label and answer of the old one."""
+        old, new = self.old, self.new
+        if self.size < len(old.run.cases) or old.answers.keys() - new.answers.keys():
+            return False
+        pairs = [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in old.answers)]
+        return all(
+            ((a[self.in_old] == b[self.in_new]) | (a[self.in_old] == 0)).all() for a, b in pairs
+        )
+
+
+def _are_same(old: Sample, new: Sample) -> bool:
+    """As was settled when the later was stored, or else as their labels and answers show."""
+    a, b = old.run.header, new.run.header
+    if settled := b.overlaps.get(str(a.id)) or a.overlaps.get(str(b.id)):
+        return settled != "other"
+    if a.kind == b.kind == "capture":  # their ids are digests of the requests
+        return True
+    if any("other" not in (how, b.overlaps.get(id, "other")) for id, how in a.overlaps.items()):
+        return True  # both have the cases of a third run, such as the accepted one
+    found = Overlap(old, new)
+    return found.is_clear or (found.is_equal and found.is_large and found.varies)
+
+
+def trace_cases(runs: Sequence[Run]) -> list[Ints]:
+    """For each case of each run, the position of the first of these runs that has that case."""
+    sizes = [len(run.cases) for run in runs]
+    case = pd.factorize(pd.concat([run.cases["case_id"] for run in runs], ignore_index=True))[0]
+    owner = np.repeat(np.arange(len(runs)), sizes)
+    recurs = np.bincount(case)[case] > 1
+    case = pd.factorize(case[recurs])[0]
+    first = np.full((len(runs), case.max(initial=-1) + 1), -1, dtype=np.int32)
+    first[owner[recurs], case] = owner[recurs]
+    samples = list(map(Sample, runs))
+    for earlier, later in combinations(range(len(runs)), 2):
+        shared = (first[earlier] >= 0) & (first[later] == later)
+        if shared.any() and _are_same(samples[earlier], samples[later]):
+            first[later, shared] = first[earlier, shared]
+    owner[recurs] = first[owner[recurs], case]
+    return np.split(owner, np.cumsum(sizes)[:-1])

@@ -1,0 +1,175 @@
+"""A case counts once, whichever way its sample is stored again."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import digline as dl
+from digline.clients.store.same_cases import Overlap, Sample
+from tests.clients.folders import configure, digline
+from tests.clients.test_audit_samples import cover
+from tests.clients.test_labels import add
+
+CONTRACT = 'new_cases = true\n[[commitments]]\nmetric = "{}"\nfloor = 0.825\nnew_cases = 200\n'
+
+
+def sample(number, wrong=20, cases=200, *, numbered=False):
+    rng = np.random.default_rng(number)
+    label = rng.choice(["fraud", "clean"], cases, p=[0.35, 0.65])
+    other = np.where(label == "fraud", "clean", "fraud")
+    predicted = np.where(rng.permutation(cases) < wrong, other, label)
+    ids = [str(at + 1) if numbered else f"m{number}-{at}" for at in range(cases)]
+    return pd.DataFrame({"case_id": ids, "predicted": predicted, "label": label})
+
+
+def statuses(table):
+    status = np.where(table["predicted"] == table["label"], "pass", "fail")
+    return table[["case_id"]].assign(status=status)
+
+
+def agree(client, table=None):
+    table = sample(0, 40, 400) if table is None else table
+    configure(client, CONTRACT.format("accuracy" if "label" in table else "pass_rate"))
+    add(client, table, date="2025-12-15")
+    client.promote(by="Approver")
+    return client
+
+
+def imported(client, table, *options):
+    table.to_csv(path := client.private / "results.csv", index=False)
+    return digline(client, "import", path, "--suite", "s", *options)
+
+
+def counts(client, **options):
+    return client.compare(**options).commitments[["state", "total"]].values.tolist()
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("changed", [1, 18])
+def test_a_month_with_other_labels_is_refused_until_they_are_recorded(client, changed, numbered):
+    table = sample(1, 40, numbered=numbered)
+    add(agree(client), table, date="2026-01-31")
+    wrong = table.index[table["predicted"] != table["label"]][:changed]
+    table.loc[wrong, "label"] = table["predicted"]
+    refused = imported(client, table, "--date", "2026-01-31")
+    assert (refused.exit_code, len(client.runs())) == (2, 2)
+    assert "digline label" in refused.output
+    assert client.label(table, by="Labeller").corrected == changed
+    assert imported(client, table, "--date", "2026-01-31").exit_code == 0
+    assert counts(client, run=[2, 3])[0][1] == 200
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_passes_and_fails_count_once_without_labels(client, tmp_path, numbered):
+    accepted = statuses(sample(0, 40, 400, numbered=numbered))
+    january = statuses(sample(1, 10, 100, numbered=numbered))
+    add(agree(client, accepted), january, date="2026-01-31")
+    assert "stored already" in imported(client, january, "--date", "2026-01-31").output
+    add(client, january, date="2026-01-30")
+    assert "accepted cases" in imported(client, accepted, "--date", "2026-02-28").output
+    assert counts(client) == [["not_measured", 0]]
+    assert counts(client, run=[2, 3, 4]) == [["not_measured", 100]]
+    assert "Kept in 0 of 3 months" in cover(client, "2026-Q1", tmp_path)
+
+
+def test_a_growing_log_is_imported_again_and_again(client, tmp_path):
+    months = [sample(n, w).assign(date=f"2026-0{n}-20") for n, w in ((1, 10), (2, 60), (3, 20))]
+    imported(agree(client), pd.concat([months[0], months[1][:150].assign(label="")]), "--by-month")
+    said = imported(client, pd.concat(months), "--by-month").output
+    assert "--run 0004" in said
+    assert "Nothing new" in imported(client, pd.concat(months), "--by-month").output
+    assert len(client.runs()) == 5
+    assert [run.header.id[:4] for run in client.trend().runs] == ["0002", "0004", "0005"]
+    for folder in (client, client.handover(tmp_path / "copy").path):
+        page = cover(folder, "2026-Q1", tmp_path)
+        assert "85.0% (510 of 600)" in page
+        assert "breach in February 2026" in page
+        assert "still to come" not in page
+
+
+def test_a_refused_log_stores_none_of_its_months(client):
+    add(agree(client), sample(2), date="2026-02-20")
+    february = sample(2).assign(date="2026-02-20")
+    february.loc[0, "label"] = "other"
+    log = pd.concat([sample(1).assign(date="2026-01-20"), february])
+    assert (imported(client, log, "--by-month").exit_code, len(client.runs())) == (2, 2)
+
+
+def test_every_view_leaves_out_the_cases_of_an_earlier_month(client, tmp_path):
+    add(agree(client), sample(1), date="2026-01-31")
+    assert "only in the earlier month" in imported(client, sample(1), "--date", "2026-02-28").output
+    assert "no new sample" in client.compare().headline()
+    assert dl.portfolio(client.path).table["not_measured"].item() == 1
+    assert "could not be measured in February" in cover(client, "2026-02", tmp_path)
+    add(client, pd.concat([sample(1)[:100], sample(3, 40)]), date="2026-03-31")
+    assert counts(client) == [["breached", 200]]
+    assert client.trend().table.groupby("position")["cases"].max().tolist() == [200, 200]
+
+
+def test_samples_that_were_stored_before_the_setting_are_told_by_their_results(client):
+    for table in (sample(0, 40, 400), sample(1, 10, 100), sample(1, 10, 100)):
+        add(client, statuses(table))
+    configure(client, CONTRACT.format("pass_rate"))
+    client.promote(by="Approver", runs=1)
+    assert counts(client, run=[2, 3]) == [["not_measured", 100]]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda table: table,
+        statuses,
+        lambda table: table.sort_values("label").assign(case_id=range(1, len(table) + 1)),
+        lambda table: statuses(table).sort_values("status").assign(case_id=range(len(table))),
+        lambda table: table.assign(
+            case_id=np.random.default_rng(table["label"].eq("fraud").sum()).permutation(9000)[
+                : len(table)
+            ]
+        ),
+    ],
+)
+def test_new_samples_may_reuse_their_ids(client, shape):
+    agree(client, shape(sample(0, 40, 400, numbered=True)))
+    for number in range(1, 4):
+        add(client, shape(sample(number, 18 + number, numbered=True)), date=f"2026-0{number}-20")
+    assert counts(client, run=[2, 3, 4]) == [["kept", 600]]
+
+
+def test_what_cannot_be_told_needs_inputs_or_a_word(client):
+    table = statuses(sample(1, 0, numbered=True))
+    add(agree(client, statuses(sample(0, 4, 400))), table, date="2026-01-20")
+    refused = imported(client, table, "--date", "2026-02-20")
+    assert refused.exit_code == 2
+    assert "--new-sample" in refused.output
+    assert imported(client, table, "--date", "2026-02-20", "--new-sample").exit_code == 0
+    assert counts(client, run=[2, 3]) == [["kept", 400]]
+    for name, month in (("a", 3), ("b", 4), ("b", 5)):
+        texts = table.assign(input=name + table["case_id"])
+        add(client, texts, date=f"2026-0{month}-20", new_sample=month < 4)
+        if month == 3:
+            for number in (2, 3):
+                client.withdraw(number, by="Approver", reason="They have no inputs")
+    assert counts(client, run=[4, 5, 6]) == [["kept", 400]]
+
+
+def test_faultless_months_under_reused_ids_are_new(client):
+    agree(client, statuses(sample(0, 8, 400, numbered=True)))
+    for number in (1, 2):
+        add(client, statuses(sample(number, 0, numbered=True)), date=f"2026-0{number}-20")
+    assert counts(client, run=[2, 3]) == [["kept", 400]]
+
+
+def test_the_accepted_cases_still_gate_a_release(client):
+    configure(client, CONTRACT.format("pass_rate").removeprefix("new_cases = true"))
+    add(client, table := statuses(sample(0, 0)))
+    client.promote(by="Approver")
+    for _ in range(2):
+        add(client, table)
+    assert (client.compare().outcome, len(client.runs())) == ("not_worse", 3)
+
+
+def test_unrelated_samples_do_not_look_the_same():
+    runs = [sample(n, n % 30, numbered=True) for n in range(40)]
+    for shape in (lambda table: table, statuses):
+        found = [Sample(dl.load(shape(each))) for each in runs]
+        assert not any(Overlap(a, b).is_clear for at, a in enumerate(found) for b in found[:at])
