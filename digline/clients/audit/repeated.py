@@ -1,6 +1,7 @@
 """The cases of a sample that are not new, and the commitments without them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,14 @@ from digline.clients.audit.period import month_of
 from digline.clients.store.latest import find_replaced, order_measured
 from digline.clients.store.pooled import pool_measurements, without_cases
 from digline.clients.store.same_cases import trace_cases
-from digline.clients.store.suite import SuiteStore, suspend
+from digline.clients.store.suite import SuiteStore
 from digline.runs.run import Run
 
+_UNMEASURED: dict[str, Any] = {
+    **dict.fromkeys(("value", "margin"), np.nan),
+    **dict.fromkeys(("count", "total", "unjudged"), 0),
+    **{"kept": False, "state": "not_measured", "lacks": "cases"},
+}
 Repeated = Mapping[str | None, pd.Series]
 """The ids of such cases, by the id of each run that has any."""
 
@@ -75,8 +81,14 @@ def on_new_alone(
     Also how many those are.
     """
     rules = reference[0].header.rules
-    parts = without_repeated(runs, repeated) or [suspend(runs[0], runs[0].cases["case_id"])]
-    new = pool_measurements(parts, new_cases=True).under(rules)
-    of_new = check_commitments(new, rules.commitments, reference, fresh=True)
     needs_new = table["new_cases"].notna()
-    return pd.concat([table[~needs_new], of_new[needs_new]]).sort_index(), count_cases(new)
+    if parts := without_repeated(runs, repeated):
+        new = pool_measurements(parts, new_cases=True).under(rules)
+        of_new = check_commitments(new, rules.commitments, reference, fresh=True)[needs_new]
+        cases = count_cases(new)
+    else:
+        of_new, cases = (
+            table[needs_new].assign(**_UNMEASURED, needed=table["new_cases"][needs_new]),
+            0,
+        )
+    return pd.concat([table[~needs_new], of_new.astype(table.dtypes)]).sort_index(), cases
