@@ -21,7 +21,6 @@ from digline.errors import DiglineError
 from digline.readers.text import read_text
 from digline.runs.invalid import describe_invalid
 from digline.runs.rules import Budget, CheckRule, Commitment, FieldRules, FileModel, Rules
-from digline.runs.spelling import find_spelling
 from digline.runs.storage.envelope import VERSION
 from digline.runs.storage.fields import CheckName, ClientId, Name
 
@@ -145,6 +144,8 @@ class SuiteFile(FileModel):
 
         Its tables keep their order. A second table for one check keeps its name, and so is unused.
         """
+        from digline.runs.spelling import find_spelling  # it needs NumPy, which the log does not
+
         tables: dict[str, CheckSpec] = {}
         for name, spec in self.checks.items():
             found = find_spelling(name, checks)
