@@ -17,7 +17,9 @@ from digline.runs.run import Run
 _UNMEASURED: dict[str, Any] = {
     **dict.fromkeys(("value", "margin"), np.nan),
     **dict.fromkeys(("count", "total", "unjudged"), 0),
-    **{"kept": False, "state": "not_measured", "lacks": "cases"},
+    "kept": False,
+    "state": "not_measured",
+    "lacks": "cases",
 }
 Repeated = Mapping[str | None, pd.Series]
 """The ids of such cases, by the id of each run that has any."""
