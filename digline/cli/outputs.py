@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,10 +52,12 @@ class Outputs:
                 write_atomically(self.junit, ci_formats.junit(safe))
             if self.json:
                 click.echo(ci_formats.as_json(safe))
+        passed_over = selection.passed_over(comparison)
         if not self.json:
-            show(comparison)
-        for line in selection.passed_over(comparison):
-            click.echo(line, err=self.json)
+            view = comparison._view()  # that another run was meant matters more than any figure
+            show(replace(view, lines=[*passed_over, *view.lines]))
+        elif passed_over:
+            click.echo("\n".join(passed_over), err=True)
         raise click.exceptions.Exit(comparison.exit_code)
 
     def _check_targets(self, selection: Selection) -> None:

@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 
 from digline.analysis.gate import Comparison
-from digline.analysis.metrics import PASS_RATE
 from digline.reporting.fields import FieldTable, compare_fields
 from digline.reporting.words import LONGEST_TEXT, Words
 from digline.runs.rules import Rules
@@ -67,7 +66,7 @@ class Losses:
     unstable: int
     """Cases that broke, but that chance could explain."""
     slipped: int
-    """Others that count among those that scored worse on a check, and that chance could explain."""
+    """Others whose score fell, and that chance could explain."""
     coded: bool
     """Whether numbers or pseudonyms stand for the names."""
     cases: list[Case]
@@ -93,8 +92,7 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
     real = worse[is_real]
     ids = real["case_id"].unique()
     broke = worse["case_id"][worse["change"] == "broke"]
-    by_score = comparison.checks.index[comparison.checks["measure"] != PASS_RATE.name]
-    fell = worse["case_id"][worse["check"].isin(by_score)]
+    fell = worse["case_id"][worse["change"] == "fell"]
     rows = real[real["case_id"].isin(ids[: LISTED if words.redacted else MOST_OPENED])]
     sides = None if words.redacted else _sides(comparison, rows["case_id"])
     by_case: dict[str, list[Row]] = {}

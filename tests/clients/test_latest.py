@@ -53,7 +53,7 @@ def test_an_earlier_reference_still_has_later_runs(accepted):
 def test_results_from_the_past_do_not_displace_the_latest(accepted):
     old = accepted.add(measured(2020), "s").header.id
     result = digline(accepted, "compare")
-    assert result.exit_code == 1 and f"Run {old} was stored later" in result.output
+    assert result.exit_code == 1 and f"Run {old} was stored later" in result.output.split("\n")[1]
 
 
 def test_the_only_run_since_the_acceptance_is_gated_whatever_its_date(client):

@@ -152,7 +152,10 @@ class Proposal(Shown):
         return self.with_floor(ceiling)
 
     def risk_of(self, floor: float) -> float:
-        """The supplier's side: the chance that an unchanged system breaches this limit."""
+        """The supplier's side: the chance that an unchanged system breaches this limit.
+
+        Like `risk`, it covers all the `measurements`, and as many `commitments` like this one.
+        """
         return float(self._risks(self._forecast, self._as_limit(floor))[0])
 
     def chance_to_catch(self, loss: float) -> float:

@@ -38,7 +38,7 @@ def plot_floor_risk(
         ax.set(xlim=(max(-0.005, left), min(1.005, right)))
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel(literal(xlabel, width=70), parse_math=False)
-    ax.set_ylabel("Chance that an unchanged\nsystem breaches it")
+    ax.set_ylabel("Chance of any breach\nby an unchanged system")
     shares_on_y(ax)
     legend_above(ax)
     return ax

@@ -88,6 +88,8 @@ def show_risks(proposal: Proposal) -> Markup:
     counts = f", {numbers.share_of(now.count, now.total)}" * evidence.metric.is_rate
     lines = [f"Measured: {evidence.spell(now.value)} ({interval}){counts}"]
     lines += ["These cases support no floor. Add cases, or take more risk."] * (proposal.floor == 0)
+    risk, several = proposal.risk_of(proposal.limit), proposal.commitments
+    in_all = [f"and {numbers.percent(risk)} that it breaches any of {several} like it"]
     cards = tag(
         "div",
         markup.figure(
@@ -97,8 +99,9 @@ def show_risks(proposal: Proposal) -> Markup:
         ),
         markup.figure(
             "The supplier's risk",
-            numbers.percent(proposal.risk_of(proposal.limit) / proposal.commitments),
+            numbers.percent(risk / several),
             f"that an unchanged system breaches this {kind}",
+            *in_all * (several > 1),
         ),
         tag(
             "div",
