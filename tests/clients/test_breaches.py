@@ -80,3 +80,9 @@ def test_a_past_that_is_entered_later_reads_in_order(client, tmp_path):
     assert client.trend().slots == [0, 1, 3]
     page = dl.report(client.compare(), tmp_path / "report.html").read_text("utf-8")
     assert "than the accepted results of 15 December 2025?" in text_of(page, "cover")
+
+
+def test_a_second_sample_does_not_make_up_for_a_breach(client, tmp_path):
+    add(agree(client), sample(1, 44), date="2026-01-10")
+    add(client, sample(2, 10), date="2026-01-20")
+    assert "156 of 200, in the run of 10 January 2026" in cover(client, "2026-01", tmp_path)

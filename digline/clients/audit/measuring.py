@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from digline.analysis.commitments.check import check_commitments
+from digline.analysis.commitments.counting import metric_of
 from digline.analysis.gate.settings import settle_pairing
 from digline.clients.audit.period import month_of
 from digline.clients.audit.repeated import Repeated, count_cases, find_repeated, on_new_alone
@@ -78,7 +79,13 @@ class Measuring:
     def _with_breaches(self, month: Measured) -> Measured:
         if len(month.runs) < 2 or not self.reference[0].header.rules.commitments:
             return month
-        tables = [self._alone(run, month).assign(run=at) for at, run in enumerate(month.runs)]
+        tables = [
+            self._alone(run, month).assign(run=at)
+            for at, run in enumerate(month.runs)
+            if not self._plainly_keeps(run)
+        ]
+        if not tables:
+            return month
         rows = pd.concat(tables)
         breaches = rows[rows["state"] == "breached"].sort_values("margin", kind="stable")
         breaches = breaches[~breaches.index.duplicated()]
@@ -88,10 +95,20 @@ class Measuring:
         if breaches.empty:
             return month
         if pooled is None:
-            pooled = rows[rows["run"] == 0].assign(state="not_measured", lacks="same_judge")
+            pooled = tables[0].assign(state="not_measured", lacks="same_judge")
         table = pd.concat([pooled.drop(breaches.index), breaches]).drop(columns="run")
         alone = dict(zip(breaches.index, (month.runs[at] for at in breaches["run"]), strict=True))
         return replace(month, commitments=table.sort_index(), alone=alone)
+
+    def _plainly_keeps(self, run: Run) -> bool:
+        """A fresh sample's rates need no reference, whose reading would double the time."""
+        rules = self.reference[0].header.rules
+        return (
+            all(each.new_cases and metric_of(each).is_rate for each in rules.commitments)
+            and run.header.id not in self.repeated
+            and settle_pairing(rules, self.reference, run, None)[1]
+            and bool(check_commitments(run.under(rules), rules.commitments)["kept"].all())
+        )
 
     def _alone(self, run: Run, month: Measured) -> pd.DataFrame:
         """One run's commitments. A part of the accepted cases is no measurement by itself."""
