@@ -90,7 +90,7 @@ def test_a_month_in_weekly_parts_is_one_measurement(client, tmp_path):
     accept(client)
     for week in range(1, 5):
         add(client, month(week, 5, 50), date=f"2026-01-{7 * week:02}")
-    assert "--run ID for each" in digline(client, "compare").output
+    assert "--run ID --run ID" in digline(client, "compare").output
     assert "Yes, every commitment was kept." in cover(client, "2026-01", tmp_path)
     assert attention(client) == "none"
 

@@ -145,11 +145,9 @@ def _hold_to(
     waiting = _find_waiting(now.run, metric, terms) & ~now.counted
     if fresh and waiting.any() and not metric.of_calls and has_selective_labels(now.run):
         return now.members & False, np.zeros(3), int(waiting.sum()), "random_labels"
-    members = now.members.copy()
     # An accepted case stays in its group, whatever the run calls that group now.
-    members[place[due & (place >= 0)]] = (owed.members & _at(now.counted, place))[
-        due & (place >= 0)
-    ]
+    members, again = now.members.copy(), due & (place >= 0)
+    members[place[again]] = owed.members[again] & now.counted[place[again]]
     missing = due & owed.members & ~_at(members, place)
     late = missing & (_at(waiting, place) | metric.of_calls)
     needed = int(late.sum())
@@ -175,7 +173,7 @@ def _judge(value: float, terms: Commitment, metric: Metric, lacks: str | None) -
 
 def _at(of_run: Bools, place: Ints) -> Bools:
     """For each case of the reference; False where the run lacks it."""
-    return np.asarray((place >= 0) & of_run[place])
+    return np.append(of_run, False)[place]
 
 
 def _find_waiting(run: Run, metric: Metric, terms: Commitment) -> Bools:
