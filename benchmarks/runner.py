@@ -13,7 +13,7 @@ import argparse
 import asyncio
 import json
 import os
-import sys
+import shutil
 import tempfile
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,10 +23,10 @@ from pathlib import Path
 import numpy as np
 
 import digline as dl
+from benchmarks.peer import FOLDER as PEER_FOLDER
+from benchmarks.peer import peer_store
 from benchmarks.simulated import pass_probabilities
 from benchmarks.timing import DIGLINE, measure
-
-PEER_STORES = Path(__file__).parents[2] / "shared" / "bench" / "peer_stores.py"
 
 # The workload of peer_stores.py, in our terms.
 SYSTEM = """
@@ -127,7 +127,7 @@ def instant(options):
         print(f"{options.cases:,} cases x 5 checks: {ours}")
         if options.peer:
             peer, folder = options.peer.absolute(), Path(scratch, "peer")
-            measure(sys.executable, PEER_STORES, peer, folder, options.cases)
+            shutil.copytree(peer_store(peer, PEER_FOLDER, options.cases)[0], folder)
             os.environ["BENCH_WORSE"] = "0"
             theirs = measure(
                 peer, "run", "--suite", "suite.py", cwd=folder, repeats=options.repeats
