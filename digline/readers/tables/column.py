@@ -35,6 +35,12 @@ class Column:
     """The check that a column of scores is, or that its threshold or reason belongs to."""
     item_field: str | None = None
     """Where each field of an answer has a pair of columns: the field that this one holds."""
+    paired: bool = False
+    """Whether its name makes it one side of a pair, so that it has no other meaning."""
+    stem: str | None = None
+    """Of either column of a complete pair: what the two are about."""
+    truth: "Column | None" = field(default=None, repr=False)
+    """Of the prediction in a complete pair: the other column."""
     could_be: UnreadRole | None = None
     """Of an unread column that holds no scores: what it looks like."""
     named: bool = False

@@ -17,7 +17,7 @@ from digline.readers.tables.ids import find_cases, find_id_parts
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
 from digline.readers.tables.nested import flatten
-from digline.readers.tables.pairs import is_judged, truths_of
+from digline.readers.tables.pairs import find_pairs, hold_pairs, is_judged, truths_of
 from digline.readers.tables.result_columns import find_results, has_results, only_calls_are_judged
 from digline.readers.tables.systems import find_systems_and_checks, keep_systems_apart
 from digline.readers.tables.table import Known, Table
@@ -48,7 +48,9 @@ def recogniser(options: ReadOptions) -> Known:
 def assign_roles(table: Table, options: ReadOptions) -> Layout:
     """The layout of a table, in which no column is left without a role."""
     layout = Layout(flatten(table, options.names), options)
+    find_pairs(layout)
     _apply_options(layout)
+    hold_pairs(layout)
     _claim_by_name(layout)
     rival_ids = find_cases(layout)
     find_structures(layout)

@@ -39,7 +39,10 @@ def watch_unmatched(layout: Layout) -> None:
     several = len(pairs) > 1 or "predicted" in layout or PREDICTED in layout
     for predicted, label in pairs.items():
         _watch(predicted, "field" if several else "predicted")
-        _watch(None if several else label, "label")
+        if not several:
+            _watch(label, "label")
+        elif label and _side(label) == _side(predicted):  # either could be the prediction
+            _watch(label, "field")
 
 
 def _watch(column: Column | None, role: UnreadRole) -> None:
@@ -115,7 +118,7 @@ def _predictions(layout: Layout) -> Iterator[Pair]:
     free = [each for each in layout.all(None) if each.meaning not in (*_NEITHER_SIDE, "expected")]
     free = [each for each in free if not (is_measurement(each) or is_judged(each, layout))]
     named: dict[Column, Column | None] = {}
-    for column in (each for each in free if not names.names_text(each.name)):
+    for column in (each for each in free if each.truth or not names.names_text(each.name)):
         truths = truths_of(column, layout.columns)
         if truths and (has_fields or column.typical_words <= WORDS_OF_A_CLASS):
             named[column] = truths[0]
@@ -126,16 +129,19 @@ def _predictions(layout: Layout) -> Iterator[Pair]:
         predicted: label
         for predicted, label in _equal_columns([x for x in _candidates(layout) if x not in taken])
         if predicted in free and (not has_results(layout) or _are_named_alike(predicted, label))
+        if predicted.plain_numbers is None or has_fields or _are_values(predicted, label)
     }
     yield from named.items()
     # A lone answer beside a score or an accuracy is the one that it judges.
-    if has_fields or len(named) + len(equal) > 1 or not _judges_answers(layout):
-        yield from equal.items()
+    judged = not has_fields and len(named) + len(equal) == 1 and _judges_answers(layout)
+    for predicted, label in equal.items():
+        if not judged or predicted.plain_numbers is not None:  # numbers are watched anyway
+            yield predicted, label
 
 
 def _equal_columns(columns: list[Column]) -> Iterator[tuple[Column, Column]]:
-    """Each pair with its label last. Numbers are watched anyway, and may be two scores."""
-    columns = [each for each in columns if each.plain_numbers is None]
+    """Each pair with its label last."""
+    columns = [each for each in columns if each.plain_numbers is None or not _is_count(each)]
     if len(columns) < 2:
         return
     values = {
@@ -145,6 +151,16 @@ def _equal_columns(columns: list[Column]) -> Iterator[tuple[Column, Column]]:
         if _agree(*(values[each] for each in pair)):
             predicted, label = sorted(pair, key=_side)
             yield predicted, label
+
+
+def _is_count(column: Column) -> bool:
+    """Whether numbers such as `tokens` or `week` describe the row, and are watched by nothing."""
+    return _describes(column) and not _has_word(column, names.HUMAN_TRUTHS)
+
+
+def _are_values(predicted: Column, label: Column) -> bool:
+    """Whether two columns of numbers are an answer and its label. They could be two scores."""
+    return _side(label) > _side(predicted)
 
 
 def _side(column: Column) -> int:

@@ -86,6 +86,21 @@ PREDICTIONS = word_set(
 TRUTHS = word_set("expected true gold truth target correct actual label atteso attesa")
 HUMAN_TRUTHS = TRUTHS | word_set("human manual checked verified right reference corretto corretta")
 """These say which of two like columns is the label, and are too vague to make a pair."""
+_REMARKS = {
+    **dict.fromkeys(word_set("ai ia llm model modello bot system sistema ocr output"), "system"),
+    **dict.fromkeys(PREDICTIONS, "predicted"),
+    **dict.fromkeys(TRUTHS | word_set("ground_truth corretto corretta"), "expected"),
+    "actual": "actual",
+    "target": "target",
+}
+PAIRED_SIDES = (
+    *(("predicted", truth) for truth in ("expected", "actual", "target")),
+    *((given, truth) for given in ("system", "actual") for truth in ("expected", "target")),
+    ("system", "actual"),
+    (None, "expected"),
+    ("predicted", None),
+)
+"""The values of `side_in_remark` that make a prediction and its truth, from the surest."""
 
 _PASSAGES = word_set("""
     doc docs document documents chunk chunks passage passages source sources page pages article
@@ -169,6 +184,11 @@ def bare_key(name: str) -> str:
     whole, bare = column_key(name[:200]), column_key(without_remark(name[:200]))
     marks_a_side = whole.removeprefix(f"{bare}_") in PREDICTIONS | TRUTHS - AGREEMENTS
     return whole if marks_a_side and _MEANINGS.get(bare) not in _RESULT_ROLES else bare
+
+
+def side_in_remark(name: str) -> str | None:
+    """The side of a pair that the brackets at the end of a name give, as in `Rent (AI)`."""
+    return _REMARKS.get(column_key(name.removeprefix(without_remark(name))))
 
 
 def meaning_of(name: str) -> str | None:
