@@ -59,7 +59,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def id_of(value: Any) -> str:
-    if isinstance(value, str):
+    if isinstance(value, str) and value.isascii():
         return value.strip()
     if isinstance(value, dict):
         found = (value[key] for key in (*_ID_KEYS, "metadata") if value.get(key) is not None)
