@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from digline.errors import DiglineError
 from digline.reporting.words import Labels
 from digline.runs.header import Header
 from digline.runs.rules import Rules
+from digline.runs.spelling import spelling_key
 
 LARGEST_SVG_LOGO = 60_000
 LOGO_PIXELS = (480, 108)  # three times the size on the page
@@ -44,13 +46,14 @@ def brand(header: Header, rules: Rules, locale: str | None, *, travelling: bool 
     root = find_root(Path(header.source).parent) if header.source and header.client_id else None
     client = Client(root) if root else None
     if client is None or client.config.id != header.client_id or header.suite is None:
-        labels = _labels(rules, client=header.client, title=header.suite)
+        labels = _labels(rules, (), client=header.client, title=header.suite)
         return Branding(labels=labels, locale=locale or "en")
 
     config, suite = client.config, client.suite_file(header.suite)
     in_own_language = locale in (None, config.locale)
     labels = _labels(
         rules,
+        suite.fields,
         client=config.name,
         consultancy=config.report.consultancy,
         title=suite.title or header.suite,
@@ -75,11 +78,12 @@ def _releases(client: Client, header: Header, travelling: bool) -> pd.DataFrame:
     return accepted[accepted["reference"] <= header.approval.number]
 
 
-def _labels(judged_by: Rules, **names: str | None) -> Labels:
+def _labels(judged_by: Rules, fields: Iterable[str], **names: str | None) -> Labels:
     rules = judged_by.checks
     return Labels(
         titles={name: rule.title for name, rule in rules.items() if rule.title},
         descriptions={name: rule.description for name, rule in rules.items() if rule.description},
+        fields={spelling_key(name): name for name in fields},
         **names,
     )
 

@@ -56,7 +56,7 @@ def compare_fields(
         return Cell(spell(values[side], field), _name_mistakes(counts[side].get(field), words))
 
     rows = [
-        FieldRow(words.name(field), spell(expected, field), cell(0, field), cell(1, field))
+        FieldRow(words.field_name(field), spell(expected, field), cell(0, field), cell(1, field))
         for field in faulty[:MOST_ROWS]
     ]
     return FieldTable(rows, len(faulty) - len(rows), len(fields) - len(faulty))

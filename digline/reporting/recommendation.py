@@ -74,7 +74,7 @@ def _name_start(gravest: Measure, lost: list[Measure]) -> str:
     words = gravest.words
     fields = [each for each in lost if each.check == gravest.check and each.field is not None]
     if fields:
-        return words("quoted", name=words.name(str(choose_gravest(fields, 1)[0].field)))
+        return words("quoted", name=words.field_name(str(choose_gravest(fields, 1)[0].field)))
     return words("quoted", name=gravest.title) if gravest.is_check else gravest.title
 
 

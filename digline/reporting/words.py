@@ -12,6 +12,7 @@ from digline.display import numbers
 from digline.display.wording import say
 from digline.reporting.names import KINDS, NUMBERED, PSEUDONYM, kind_of_code, short
 from digline.runs.items.counts import CHECK as ITEMS_CHECK
+from digline.runs.spelling import spelling_key
 from digline.stats.ranking import METRIC_NAME
 
 LONGEST_TEXT = 1500
@@ -33,6 +34,8 @@ class Labels:
     items: str | None = None
     titles: dict[str, str]
     descriptions: dict[str, str]
+    fields: dict[str, str] = field(default_factory=dict)
+    """The declared fields as they were typed, by `spelling_key`."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Words:
 
     def of_values(self, metric: Metric, part: str, field: str | None, **values: object) -> str:
         """The same for a metric of the items of one field, or of all."""
-        name = field is not None and self.name(field)
+        name = field is not None and self.field_name(field)
         which = self("values.all") if name is False else self("values.field", field=name)
         return self.of_metric(metric, f"items.{part}", values=which, **values)
 
@@ -89,6 +92,11 @@ class Words:
     def name(self, name: str) -> str:
         """The name of a case, group, class or column."""
         return self._keep_apart("name", name, short(self.plain(name)))
+
+    def field_name(self, name: str) -> str:
+        """The name of a field, as it was declared."""
+        declared = not self.is_code(name) and self.labels.fields.get(spelling_key(name))
+        return self._keep_apart("name", name, short(declared)) if declared else self.name(name)
 
     def plain(self, text: str) -> str:
         """`text` with a neutral name for each code, apart from the pseudonym of a case."""
@@ -126,9 +134,9 @@ class Words:
             values["what"] = "check"
         for key in ("answer", "group", "field"):
             if isinstance(name := finding.values.get(key), str):
-                values[key] = self.name(name)
+                values[key] = self.field_name(name) if key == "field" else self.name(name)
         if isinstance(fields := finding.values.get("fields"), tuple):
-            values["fields"] = tuple(map(self.name, fields))
+            values["fields"] = tuple(map(self.field_name, fields))
         return replace(finding, values=values)
 
     def count(self, value: float) -> str:

@@ -60,3 +60,17 @@ def test_suite_toml_finds_them_inside_and_outside_the_perimeter(tmp_path):
     client.save_threshold("s", "groundedness", 3)
     assert path.read_text().count("[checks") == 1
     assert client.run("s").header.rules.check("groundedness").threshold == 3
+
+
+def test_a_field_is_counted_once_and_reported_as_it_was_declared(tmp_path):
+    client, path = dl.Client.init(tmp_path / "acme", name="Acme"), tmp_path / "acme/s/suite.toml"
+    path.parent.mkdir()
+    path.write_text(RULES)
+    client.add(dl.load(TABLE), "s")
+    client.promote("s", by="A. Approver")
+    client.add(dl.load(TABLE.assign(**{"Data consegna (estratto)": "06/03/2026"})), "s")
+    assert client.handover(tmp_path / "copy").disclosed["field"] == 2
+    for each in (client, dl.Client(tmp_path / "copy")):
+        dl.report(each.compare("s"), tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert "Data consegna" in page and "data_consegna" not in page

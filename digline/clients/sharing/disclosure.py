@@ -31,12 +31,16 @@ def spellings(declared: Iterable[str]) -> set[str]:
 
 
 def count_names(names: Mapping[str, str]) -> Counter[str]:
-    """How many of each kind, by their pseudonyms. The `spellings` of one class count once."""
-    distinct = {
-        (kind, TRUTH_WORDS.get(class_name(name), class_name(name)) if kind == "class" else name)
-        for kind, name in zip(map(kind_of, names), names.values(), strict=True)
-    }
+    """How many of each kind, by their pseudonyms. The spellings of one name count once."""
+    distinct = {(kind_of(each), _one_spelling(kind_of(each), name)) for each, name in names.items()}
     return Counter(kind for kind, _ in sorted(distinct))
+
+
+def _one_spelling(kind: str, name: str) -> str:
+    """Equal for the names that are taken for the same thing. Groups and ids are taken as typed."""
+    if kind == "class":
+        return TRUTH_WORDS.get(class_name(name), class_name(name))
+    return spelling_key(name) if kind in ("field", "check") else name
 
 
 class Policy:
