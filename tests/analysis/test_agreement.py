@@ -148,6 +148,15 @@ def test_bad_labels_are_refused(labels, message):
         dl.agreement(RUN, labels=labels)
 
 
+def test_the_column_with_the_runs_ids_may_have_any_name():
+    sheet = LABELS.rename(columns={"case_id": "Ref"}).assign(Notes="none")
+    assert dl.agreement(RUN, labels=sheet).kappa == dl.agreement(RUN, labels=LABELS).kappa
+    numbered = dl.load(JUDGED.assign(case_id=range(20)))
+    for run, doubtful in ((RUN, sheet), (numbered, sheet.assign(Ref=range(20)))):
+        with pytest.raises(dl.DiglineError, match="ids to `case_id`"):
+            dl.agreement(run, labels=doubtful.assign(Next=LABELS["case_id"]))
+
+
 def test_labels_are_read_in_the_judges_classes():
     run = dl.load(JUDGED.assign(predicted=np.where(JUDGED["score"] > 0.5, "yes", "no")))
     italian = LABELS.replace({"pass": "Sì", "fail": "no"})

@@ -55,7 +55,7 @@ def join_labels(
         votes = pd.DataFrame(columns=["case_id", "labeller", "label"], dtype="str")
         return Labelling(run=run, votes=votes, unmatched=pd.DataFrame(columns=["row", "case_id"]))
     name = FRAME if isinstance(source, pd.DataFrame) else Path(source).name
-    votes = _read_votes(source, name)
+    votes = _read_votes(source, name, run.cases["case_id"])
     case = _match(votes["case_id"], run.cases["case_id"])
     if (case < 0).all():
         raise DiglineError(
@@ -142,7 +142,7 @@ def _list_rows(rows: pd.Series) -> str:
     return f"{len(distinct):,} of its rows ({first})"
 
 
-def _read_votes(source: StrPath | pd.DataFrame, name: str) -> pd.DataFrame:
+def _read_votes(source: StrPath | pd.DataFrame, name: str, ids: pd.Series) -> pd.DataFrame:
     """One row per vote, from one row per vote or from one column per labeller."""
     table = read_table(source, [*_ID, *_LABEL, *_PERSON])
     case_id, label, person = (
@@ -150,11 +150,12 @@ def _read_votes(source: StrPath | pd.DataFrame, name: str) -> pd.DataFrame:
         for names in (_ID, _LABEL, _PERSON)
     )
     voting = [label] if label else [column for column in table if _holds_votes(str(column))]
-    if case_id is None or not voting:
+    if not voting:
         raise DiglineError(
             f"{name} needs the columns `case_id` and `label`. For several labellers, add an "
             "`annotator` column, or give each a column such as `label_1` and `label_2`."
         )
+    case_id = case_id or _find_ids(table.drop(columns=voting), person, ids, name)
     votes = pd.concat(
         pd.DataFrame(
             {
@@ -172,6 +173,26 @@ def _read_votes(source: StrPath | pd.DataFrame, name: str) -> pd.DataFrame:
         row = votes["row"][nameless].iloc[0]
         raise DiglineError(f"{name}, row {row}: {person} is empty. Say who gave the label.")
     return votes.assign(labeller=commonest_spellings(votes["labeller"]))
+
+
+def _find_ids(table: pd.DataFrame, person: str | None, ids: pd.Series, name: str) -> str:
+    """The only column that holds the run's ids. One that merely numbers the rows is not it."""
+
+    def holds_ids(column: str) -> bool:
+        rows = table[list(dict.fromkeys([column, person or column]))].dropna(subset=column)
+        values = set(rows[column])
+        counts_up = any(values == set(map(str, range(at, at + len(values)))) for at in (0, 1))
+        if counts_up or rows.duplicated().any() or 2 * len(rows) < len(table):
+            return False
+        return bool((_match(rows[column], ids) >= 0).mean() > 0.5)
+
+    found = list(filter(holds_ids, map(str, table)))
+    if len(found) != 1:
+        raise DiglineError(
+            f"{name}: no column is known to say which case a label is for. Rename the one that "
+            "holds the run's ids to `case_id`."
+        )
+    return found[0]
 
 
 def _as_predicted(classes: list[str], label: str) -> str:
