@@ -123,6 +123,8 @@ def _remedy(column: str, looks: Mapping[str, UnreadRole]) -> str:
         return f"--ignore names it, or it is read with {options_for(shown)}"
     if looks.get(column) == "field":
         return "--ignore names it, or it is paired as in `total_predicted` and `total_expected`"
+    if looks.get(column) in ("setting", "words"):
+        return "--ignore names it"
     return "--higher, --lower or --ignore names it"
 
 

@@ -8,9 +8,9 @@ from typing import Literal
 from digline.runs.rules import Concession, Rules
 
 Setting = str | int | float | bool
-UnreadRole = Literal["retrieved", "relevant", "predicted", "label", "field", "setting"]
+UnreadRole = Literal["retrieved", "relevant", "predicted", "label", "field", "setting", "words"]
 """What an unread column looks like, where it holds no scores. `field` is one of several
-predictions, and `setting` has the same words in every row."""
+predictions, `setting` has the same words in every row, and `words` any other words but scores."""
 SIDES: tuple[tuple[UnreadRole, UnreadRole], ...] = (
     ("retrieved", "relevant"),
     ("predicted", "label"),

@@ -74,6 +74,8 @@ def test_brackets_that_are_plain_make_a_pair(names):
     "names",
     [
         ("Gross kg", "Expected gross kg"),
+        ("Year", "Expected year"),
+        ("Batch (model)", "Batch (human)"),
         ("Weight", "Gross kg (expected)"),
         ("Gross kg read", "Gross kg on paper"),
         ("Grade (extracted)", "Steel (expected)"),

@@ -175,5 +175,5 @@ def test_a_column_that_names_the_system_is_no_score():
     assert compare(table.assign(Engine="Old"), table.assign(Engine="New")).outcome == "not_worse"
     comparison = compare(table.assign(Brain="Old"), table.assign(Brain="New"))
     assert comparison.findings[0].hint == "--ignore Brain"
-    comparison = compare(table.assign(Brain="Old"), table.assign(Brain=["Old", "New"] * 20))
+    comparison = compare(table.assign(Brain="Old"), table.assign(Brain=[0.1, 0.9] * 20))
     assert comparison.findings[0].hint.startswith("--higher")

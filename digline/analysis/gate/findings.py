@@ -54,6 +54,7 @@ _HINTS = {
     "unread": "--higher {column}, --lower {column} or --ignore {column}",
     **dict.fromkeys(("unread.fault", "unread.of_a_tool", "unread.setting"), "--ignore {column}"),
     **dict.fromkeys(("unread.ranking", "unread.answers"), "{options}; or with --ignore {column}"),
+    "unread.words": "--ignore {column}; or, to read it, write its words as scores or verdicts",
     "unread.field": f"--ignore {{column}}; or, to read it, {_RENAME}",
     **dict.fromkeys(
         ("unread.moved.stored", "unread.new.stored"),

@@ -118,6 +118,8 @@ def of_unread(column: str, source: Header, now: Header, *, fault: bool, paired: 
         key = f"field{stored}"
     elif role == "setting" == now.unread_roles.get(column):
         key = "setting"
+    elif "words" in (role, now.unread_roles.get(column)):
+        key = "words"
     else:
         key = ("moved" if paired else "new") + stored
     return Finding(f"unread.{key}", values={"column": column})

@@ -9,7 +9,14 @@ from typing import Literal
 import pandas as pd
 
 from digline.readers.tables import cells as read
-from digline.readers.tables.vocabulary import bare_key, meaning_of, names_bad_items, names_faults
+from digline.readers.tables.vocabulary import (
+    bare_key,
+    meaning_of,
+    names_bad_items,
+    names_faults,
+    names_who_or_when,
+)
+from digline.runs.direction import implied_direction
 from digline.runs.header import UnreadRole
 
 Content = Literal["nothing", "verdicts", "booleans", "numbers", "identifiers", "words", "text"]
@@ -17,6 +24,7 @@ Content = Literal["nothing", "verdicts", "booleans", "numbers", "identifiers", "
 _SAMPLE, _SLICES = 200, 5
 _FEW_VALUES, _MOST_VALUES = 12, 200
 _LONGEST_WORDS = 40
+_INITIALS = r"(?!OK|KO|NOK|NG|NO)(?:[A-Z]\.?){2,3}"
 _NUMBER_LIST = re.compile(r"\[(?:[\d\s.,e-]|true|false|null|none|pass|fail|[\"'])*\]")
 # Dates and times, digests, versions, the names of models, and addresses.
 _IDENTIFIER = re.compile(
@@ -145,6 +153,14 @@ class Column:
         """Whether it says in words what went wrong, and so is empty where nothing did."""
         in_sentences = names_bad_items(self.name) and self.typical_words > 3
         return (names_faults(self.name) or in_sentences) and not self.holds_scores
+
+    @cached_property
+    def is_bookkeeping(self) -> bool:
+        """Whether it says who checked a row or when. `QA` does so only with initials."""
+        if self.key == "qa" and self.content == "words":
+            are_initials = self.text.dropna().str.fullmatch(_INITIALS).all()
+            return bool(are_initials) and not any(map(implied_direction, self.words))
+        return names_who_or_when(self.name) and self.content not in ("verdicts", "booleans")
 
     @property
     def holds_scores(self) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from shlex import quote
 from typing import Any
 
 import pandas as pd
 
 from digline.errors import DiglineError
 from digline.readers.limits import NoResults
-from digline.readers.log_safety import listed
+from digline.readers.log_safety import discreet, listed
 from digline.readers.names import column_key
 from digline.readers.options import ReadOptions
 from digline.readers.tables.cells import plain_ids
@@ -125,6 +126,12 @@ def count_combinations(columns: Sequence[Column]) -> int:
 def option_for(role: str, name: str = "NAME") -> str:
     """How to give a column a role, in Python and on the command line."""
     return options_for({role: name})
+
+
+def option_to_ignore(name: str) -> str:
+    """How to set a column aside, in Python and on the command line."""
+    shown = discreet(name) if column_key(discreet(name)) == column_key(name) else "NAME"
+    return f"--ignore {quote(shown)} (in Python, ignore={shown!r})"
 
 
 def options_for(columns: Mapping[Any, str]) -> str:

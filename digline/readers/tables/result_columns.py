@@ -66,17 +66,20 @@ def _translate_judgements(layout: Layout) -> None:
         named = column.role == "score"
         if not (named or (column.role is None and names.names_verdict(column.name))):
             continue
-        if column.content != "words":
-            continue
-        words = {
-            word: VERDICT_WORDS.get(word) or _VERDICTS.get(implied_direction(word) or "")
-            for word in column.words
-        }
-        if named and words.keys() <= _LEVELS.keys():
-            words = dict(_LEVELS)
-        if all(words.values()):
-            cells = meanings(column.cells, words).rename(column.name)  # type: ignore[arg-type]
+        if column.content == "words" and (words := scores_of_words(column, levels=named)):
+            cells = meanings(column.cells, words).rename(column.name)
             layout.columns[at] = replace(column, cells=cells)
+
+
+def scores_of_words(column: Column, *, levels: bool) -> dict[str, str]:
+    """The verdict or, with `levels`, the score of each word. Empty unless every word has one."""
+    if levels and column.words <= _LEVELS.keys():
+        return dict(_LEVELS)
+    words = {
+        word: VERDICT_WORDS.get(word) or _VERDICTS.get(implied_direction(word) or "", "")
+        for word in column.words
+    }
+    return words if all(words.values()) else {}
 
 
 def _find_score(layout: Layout) -> None:

@@ -18,11 +18,17 @@ from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
 from digline.readers.tables.nested import flatten
 from digline.readers.tables.pairs import find_pairs, hold_pairs, is_judged, truths_of
-from digline.readers.tables.result_columns import find_results, has_results, only_calls_are_judged
+from digline.readers.tables.result_columns import (
+    find_results,
+    has_results,
+    only_calls_are_judged,
+    scores_of_words,
+)
 from digline.readers.tables.systems import find_systems_and_checks, keep_systems_apart
 from digline.readers.tables.table import Known, Table
 from digline.readers.tables.unmatched import watch_unmatched
 from digline.runs.direction import implied_direction
+from digline.runs.header import UnreadRole
 
 _MOST_SECONDS = 100
 """A latency with no unit whose median is above this could as well be in milliseconds."""
@@ -69,7 +75,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
     for column in layout.all(None):
         is_index = column is layout.columns[0] and re.fullmatch(r"(unnamed_0)?", column.key)
         column.role = "metadata" if is_index else _remaining_role(column, layout)
-        column.could_be = "setting" if column.role == "unread" and _is_setting(column) else None
+        column.could_be = _kind_of_words(column) if column.role == "unread" else None
     refusals.refuse_split_decimals(layout)
     refusals.require_results(layout)
     if rival_ids:
@@ -166,10 +172,12 @@ def _is_field(column: Column, field: str) -> bool:
     return field == ("expected" if meaning == "label" else meaning)
 
 
-def _is_setting(column: Column) -> bool:
-    """Whether every row has the same words, which say neither good nor bad."""
-    is_constant = column.content == "words" and column.distinct == 1 and not column.text.hasnans
-    return is_constant and not (column.tells_faults or any(map(implied_direction, column.words)))
+def _kind_of_words(column: Column) -> UnreadRole | None:
+    """What a column holds, if it is words that no direction would turn into scores."""
+    if column.content != "words" or column.tells_faults or scores_of_words(column, levels=True):
+        return None
+    is_constant = column.distinct == 1 and not column.text.hasnans
+    return "setting" if is_constant and not any(map(implied_direction, column.words)) else "words"
 
 
 def _remaining_role(column: Column, layout: Layout) -> str:
@@ -192,7 +200,7 @@ def _remaining_role(column: Column, layout: Layout) -> str:
         column.holds_scores and column.lies_within(-1, 100)
     ):
         return "metadata"
-    if column.content == "identifiers" or column.cells.dtype.kind in "mM":
+    if column.is_bookkeeping or column.content == "identifiers" or column.cells.dtype.kind in "mM":
         return "metadata"
     is_text = column.content == "text" or (
         names.names_text(column.name) and not column.holds_scores

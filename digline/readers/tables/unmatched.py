@@ -141,7 +141,6 @@ def _predictions(layout: Layout) -> Iterator[Pair]:
 
 def _equal_columns(columns: list[Column]) -> Iterator[tuple[Column, Column]]:
     """Each pair with its label last."""
-    columns = [each for each in columns if each.plain_numbers is None or not _is_count(each)]
     if len(columns) < 2:
         return
     values = {
@@ -151,11 +150,6 @@ def _equal_columns(columns: list[Column]) -> Iterator[tuple[Column, Column]]:
         if _agree(*(values[each] for each in pair)):
             predicted, label = sorted(pair, key=_side)
             yield predicted, label
-
-
-def _is_count(column: Column) -> bool:
-    """Whether numbers such as `tokens` or `week` describe the row, and are watched by nothing."""
-    return _describes(column) and not _has_word(column, names.HUMAN_TRUTHS)
 
 
 def _are_values(predicted: Column, label: Column) -> bool:
@@ -181,7 +175,8 @@ def _has_word(column: Column, words: frozenset[str]) -> bool:
 
 
 def _describes(column: Column) -> bool:
-    return names.names_metadata(column.name) or names.names_setting(column.name)
+    name = column.name
+    return names.names_metadata(name) or names.names_setting(name) or column.is_bookkeeping
 
 
 def _judges_answers(layout: Layout) -> bool:

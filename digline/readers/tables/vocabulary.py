@@ -147,6 +147,13 @@ _SETTINGS = SYSTEMS | word_set("""
     index date datetime at on created updated start end started finished url link path file filename
     name branch build environment env author reviewer annotator tester owner project dataset session
     trace data ora""")
+_WHO_OR_WHEN = re.compile(
+    r"((checked|reviewed|verified|approved|audited|tested|label+ed|annotated|rated|graded|scored"
+    r"|evaluated|entered|created|updated|signed(_off)?)_by|(controllato|verificato|rivisto"
+    r"|approvato|valutato)_da|initials|checker|approver|label+er|rater|revisore"
+    r"|((review|test|run)_)?(week|month|quarter|year|sprint|batch|settimana|mese|trimestre|anno"
+    r"|lotto)(_(no|nr|number|of|ending))?)(_\d+)?"
+)
 _MEASURED_IN = word_set("""
     count counts used usage total taken spent in out input output utc avg per est estimated""")
 _TEXT = word_set("""
@@ -223,6 +230,11 @@ def names_metadata(name: str) -> bool:
 def names_setting(name: str) -> bool:
     """Whether a name is that of a model, a date or a place, unless it stands over scores."""
     return last_word(name) in _SETTINGS and not _ASKS.match(bare_key(name))
+
+
+def names_who_or_when(name: str) -> bool:
+    """Whether the whole of a name says who checked a row or when, as `Week` does."""
+    return bool(_WHO_OR_WHEN.fullmatch(column_key(name[:200])))
 
 
 def names_system(name: str) -> bool:

@@ -9,7 +9,7 @@ from digline.readers.names import class_names, commonest_spellings, content_id, 
 from digline.readers.tables import cells as read
 from digline.readers.tables.column import Column
 from digline.readers.tables.ids import is_turn
-from digline.readers.tables.layout import Layout, joined
+from digline.readers.tables.layout import Layout, joined, option_to_ignore
 from digline.readers.tables.matched.structures import PAYLOAD_FIELDS
 from digline.readers.tables.vocabulary import ROLES
 from digline.runs.tables import VERDICTS
@@ -110,7 +110,10 @@ def _among(cells: pd.Series, words: dict[str, str], allowed: str) -> pd.Series:
     found = read.meanings(cells, words)
     unknown = found.isna() & cells.notna()
     if unknown.any():
-        problem = f"unknown word. Use {allowed}, or ignore a column that means something else."
+        problem = (
+            f"unknown word. Use {allowed}. If the column means something else, set it aside: "
+            f"{option_to_ignore(str(cells.name))}."
+        )
         read.refuse(cells, unknown & respelt(read.trimmed(cells), unless_blank).notna(), problem)
     return found
 

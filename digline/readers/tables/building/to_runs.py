@@ -149,7 +149,7 @@ class _Reader:
             tool="table",
             free_text_checks=frozenset(filter(is_free_text, checks)) | (checks & keyed),
             footer_rows=layout.table.footer,
-            unread_roles={self.private[x]: x.could_be for x in layout.columns if x.could_be},
+            unread_roles={self.private[x]: x.could_be for x in layout.all("unread") if x.could_be},
         )
         payload = partial(table_payload, keys, private, fields)
         if PREDICTED in layout:
