@@ -23,13 +23,11 @@ def with_outcomes(view: View, client: Client, suite: str, ids: Collection[str]) 
     from digline.analysis.gate.findings import GRAVITY
     from digline.clients.audit.timeline import HORIZON
     from digline.clients.comparing import compare_alone
-    from digline.clients.store.latest import find_replaced
 
     store = client.store(suite)
     found: list[tuple[int, int, str, str, str]] = []
     timeline, open_run = store.timeline, store.opener(travelling=True)
-    wanted = set(ids) - find_replaced(store.records)
-    for run in [each for each in timeline.measurements if each.id in wanted][-HORIZON:]:
+    for run in [each for each in timeline.measurements if each.id in ids][-HORIZON:]:
         if not (approval := timeline.in_force(run)):
             continue
         with suppress(DiglineError):  # `compare` says why a run cannot be compared

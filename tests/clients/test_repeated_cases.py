@@ -173,3 +173,59 @@ def test_unrelated_samples_do_not_look_the_same():
     for shape in (lambda table: table, statuses):
         found = [Sample(dl.load(shape(each))) for each in runs]
         assert not any(Overlap(a, b).is_clear for at, a in enumerate(found) for b in found[:at])
+
+
+def test_a_breach_that_comes_back_on_the_same_day_is_stored(client):
+    agree(client, statuses(sample(0, 40, 400)))
+    for wrong, code in ((70, 1), (10, 0), (70, 1)):
+        imported(client, statuses(sample(1, wrong)))
+        assert digline(client, "compare").exit_code == code
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_month_of_verdicts_grows_and_is_filled_in(client, tmp_path, numbered):
+    agree(client, statuses(sample(0, 40, 400, numbered=numbered)))
+    log = statuses(sample(1, 3, 240, numbered=numbered)).assign(date="2026-01-20")
+    early = log[:200].assign(status=log["status"][:200].where(log.index[:200] < 120))
+    assert [imported(client, each, "--by-month").exit_code for each in (early, log)] == [0, 0]
+    assert counts(client) == [["kept", 240]]
+    assert "every commitment was kept" in cover(client, "2026-01", tmp_path)
+
+
+def test_late_labels_in_a_log_keep_their_model_and_show_their_breach(client):
+    months = [sample(n, 60 if n == 1 else 20).assign(date=f"2026-0{n}-20") for n in range(1, 6)]
+    log = pd.concat([months[0].assign(label=""), *months[1:]])
+    imported(agree(client), log, "--by-month", "--model", "first")
+    said = imported(client, pd.concat(months), "--by-month", "--model", "second").output
+    assert "is worse. A commitment is breached" in said
+    assert client.run(id=7).header.model == "first"
+    assert dl.portfolio(client.path).table["attention"].item() == "breached"
+
+
+def test_a_log_whose_row_numbers_shift_is_refused(client):
+    log = sample(1).assign(input=lambda t: "text of " + t["case_id"], date="2026-01-20")
+    first, second = (log[:n][::-1].assign(case_id=range(n)) for n in (150, 200))
+    assert imported(agree(client), first, "--by-month").exit_code == 0
+    refused = imported(client, second, "--by-month")
+    assert (refused.exit_code, "under other ids" in refused.output) == (2, True)
+    assert "text of" not in refused.output
+
+
+def test_one_frequent_question_does_not_make_samples_the_same(client):
+    def asked(number):
+        frequent = np.random.default_rng([number, 1]).random(200) < 0.8
+        table = statuses(sample(number, numbered=True))
+        return table.assign(input=np.where(frequent, "hello", f"{number} " + table["case_id"]))
+
+    add(agree(client, asked(0)), asked(1), date="2026-01-20")
+    assert counts(client) == [["kept", 200]]
+
+
+def test_last_months_labels_do_not_land_on_this_month(client):
+    january, february = (sample(number, numbered=True) for number in (1, 2))
+    add(agree(client), january.drop(columns="label"), date="2026-01-20")
+    client.label(january, by="Labeller")
+    add(client, february.drop(columns="label"), date="2026-02-20")
+    with pytest.raises(dl.DiglineError, match="these very labels already"):
+        client.label(january, by="Labeller")
+    assert client.label(february, by="Labeller").added == 200

@@ -131,7 +131,7 @@ def command(
     elif any(len(run.unlabelled) for run in stored):
         how.append(f"When the other labels come: {label}")
     view = View(title=title, lines=cautions, step=step, how=how, notes=notes)
-    if by_month and len(stored) > 1 and client.references(suite) and not awaits_labels:
+    if by_month and client.references(suite) and not awaits_labels:
         view = with_outcomes(view, client, suite, [str(run.header.id) for run in stored])
     show(view)
 

@@ -34,9 +34,13 @@ class Timeline:
 
     @cached_property
     def measurements(self) -> list[RunRecord]:
-        """The finished runs and production captures, in the order of their measurement."""
-        whole = (each for each in self.records if each.finished and each.kind != "matrix")
-        return sorted(whole, key=order_measured)
+        """The finished runs and production captures, in the order of their measurement.
+
+        A run is left out once another has taken its place, with more labels or cases.
+        """
+        whole = [each for each in self.records if each.finished and each.kind != "matrix"]
+        replaced = find_replaced(whole)
+        return sorted((each for each in whole if each.id not in replaced), key=order_measured)
 
     def in_force(self, run: RunRecord) -> StoredApproval | None:
         """The reference that a run is held to; None if it came before any, or is that one.
@@ -72,12 +76,11 @@ class Timeline:
 
         On the same cases, only the last run of a day counts.
         """
-        left_out = {*_ids(approval), *find_replaced(self.measurements)}
         runs = [
             each
             for each in self.measurements
             if each.kind == kind
-            and each.id not in left_out
+            and each.id not in _ids(approval)
             and (self._precedes(approval, each) or self.in_force(each) is approval)
         ]
         if on_new_cases(approval.record.rules) or kind == "capture":

@@ -161,8 +161,10 @@ def record_labels(
         namer.names.clear()  # the runs' own private files have them
         holders = _holders(store, runs or [each.id for each in store.records], ids)
         scope = tuple(holders) if runs else _scope(store, holders, ids)
+        others = {id: each for id, each in holders.items() if scope and id not in scope}
         holders = {id: holders[id] for id in scope or holders}
         draft = _Draft(store, namer, holders, pd.Series(ids, given.ids))
+        _refuse_given_before(given, draft, others)
         _apply(given, draft)
         verdicts, change = draft.write_verdicts(), draft.change
         if draft.skipped.keys() == holders.keys():
@@ -204,6 +206,21 @@ def record_labels(
                 store, LABELS, result.id, content, namer, by=by, sign=sign, payload=texts
             )
     return result
+
+
+def _refuse_given_before(given: Labels, draft: _Draft, others: _Holders) -> None:
+    """Under reused ids, last month's labels would fit the run that awaits its own."""
+    labelled = {id for each in draft.store.ledger for id in each.record.rescored}
+    for id, (stored, run) in others.items():
+        if id in labelled and draft.ids.isin(run.cases["case_id"]).all():
+            namer = Namer(draft.namer.key)
+            trial = _Draft(draft.store, namer, {id: (stored, run)}, draft.ids)
+            _apply(given, trial)
+            if not (trial.change or trial.verdicts or trial.skipped):
+                raise DiglineError(
+                    f"Run {id} has these very labels already. If they are also those of "
+                    f"{', '.join(draft.holders)}, say so with --run ID."
+                )
 
 
 def _apply(given: Labels, draft: _Draft) -> None:

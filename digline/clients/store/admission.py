@@ -12,7 +12,7 @@ from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
 from digline.clients.store.latest import find_replaced
 from digline.clients.store.rematching import ITEMS, RANKINGS, texts_of
-from digline.clients.store.same_cases import Overlap, Sample
+from digline.clients.store.same_cases import Agreement, Overlap, Sample, digest_texts
 from digline.clients.store.suite import SuiteStore
 from digline.display.wording import counted
 from digline.errors import DiglineError
@@ -32,6 +32,7 @@ class Admitted:
     overlaps: Mapping[str, Relation] = field(default_factory=dict)
     copy_of: Stored | None = None
     """The run that holds these very results already."""
+    replaces: Run | None = None
     cautions: Sequence[str] = ()
 
 
@@ -87,9 +88,17 @@ class Admission:
                 overlaps=dict.fromkeys(sorted(self.accepted), "same"),
                 cautions=[caution] * is_import,
             )
-        kept = [each for each in copies if each.record.time.date() == new.record.time.date()]
+        # Results that come back after others on the same ids are news, as when a fix is undone.
+        followed = {id for each in earlier for id in each.record.overlaps}
+        kept = [
+            each
+            for each in copies
+            if each.record.time.date() == new.record.time.date() and each.record.id not in followed
+        ]
         if kept and is_sample and not self.new_sample:
             return _already(kept[0])
+        if is_sample and not self.new_sample:
+            _refuse_renumbered(earlier, new)
         shared = [(old, Overlap(old.sample, new.sample)) for old in earlier]
         shared = [(old, found) for old, found in shared if found.size]
         overlaps, cautions, replaced = {}, {}, find_replaced(self.store.records)
@@ -97,7 +106,10 @@ class Admission:
             overlaps[old.record.id] = how = self._relate(old, new, found, is_same, is_sample)
             if how != "other" and old.record.id not in replaced:
                 cautions[how] = self._describe(old, new, found, how)
-        return Admitted(overlaps=overlaps, cautions=list(cautions.values()))
+        gone = (old.real for old, _ in shared if overlaps[old.record.id] == "replaced")
+        return Admitted(
+            overlaps=overlaps, replaces=next(gone, None), cautions=list(cautions.values())
+        )
 
     def note(self, stored: Stored, run: Run) -> None:
         """Set the later runs of this import against this one too."""
@@ -147,6 +159,8 @@ class Admission:
                 is_same = shown
             elif not found.is_large:  # numbers may be drawn from the rows of different tables
                 is_same = found.is_equal and not (are_numbers or is_numbering)
+            elif _has_grown(old, new, found):
+                is_same = True
             elif not is_numbering:
                 is_same = found.is_close
             else:
@@ -203,6 +217,29 @@ _IF_OTHERS = (
 )
 
 
+def _has_grown(old: _Known, new: _Known, found: Overlap) -> bool:
+    """Whether it is a month of a log again, with more rows."""
+    same_month = month_of(old.record.time) == month_of(new.record.time)
+    return same_month and new.record.cases > old.record.cases and found.only_adds
+
+
+def _refuse_renumbered(earlier: Sequence[_Known], new: _Known) -> None:
+    """Row numbers shift as a log grows, and the month's cases would then count twice."""
+    month = [old for old in earlier if month_of(old.record.time) == month_of(new.record.time)]
+    if not month or (now := texts_of(new.real, "input")).empty:
+        return
+    for old in month:
+        before = texts_of(old.real, "input").drop_duplicates(keep=False)
+        moved = before.isin(now) & (now.reindex(before.index) != before)
+        if 2 * moved.sum() > old.record.cases:
+            raise DiglineError(
+                f"The run of {new.record.time:%Y-%m-%d} has the inputs of {old} under other ids, "
+                "so those cases would count twice. Give each case an id that stays with it, or "
+                "`digline withdraw` that run first. If they are new cases, add --new-sample. "
+                "Nothing was stored."
+            )
+
+
 def _already(kept: _Known) -> Admitted:
     return Admitted(copy_of=kept.stored, cautions=[f"The results of {kept} were stored already."])
 
@@ -224,7 +261,7 @@ def _compare_texts(old: _Known, new: _Known, found: Overlap) -> bool | None:
         return False
     for name in ("input", *(() if found.evidence else (ITEMS.answer, RANKINGS.answer))):
         if (texts := texts_of(new.real, name)).nunique() > 1:
-            both = pd.concat([texts, texts_of(old.real, name)], axis=1, join="inner").to_numpy()
-            if len(both):
-                return bool((both[:, 0] == both[:, 1]).mean() > 0.5)
+            both = pd.concat([texts, texts_of(old.real, name)], axis=1, join="inner")
+            if len(both):  # one frequent question agrees in most rows by chance
+                return Agreement(*(digest_texts(column) for _, column in both.items())).is_close
     return None

@@ -19,7 +19,7 @@ _CLEAR = 3.5
 """Standard deviations of a sign test. Unrelated samples pass it about once in 10,000 pairs."""
 
 
-def _digest(texts: pd.Series) -> Ints:
+def digest_texts(texts: pd.Series) -> Ints:
     """A number for each text, the same in every run; 0 where there is none."""
     codes, names = pd.factorize(texts)
     return np.append(pd.util.hash_array(names.to_numpy(object)).view(np.int64), 0)[codes]
@@ -33,7 +33,7 @@ class Sample:
 
     @cached_property
     def labels(self) -> Ints:
-        return _digest(identify_labels(self.run).fillna(self.run.cases["expectation"]))
+        return digest_texts(identify_labels(self.run).fillna(self.run.cases["expectation"]))
 
     @cached_property
     def answers(self) -> dict[str, Ints]:
@@ -43,7 +43,7 @@ class Sample:
         score = rows["score"].to_numpy()
         score = np.where(np.isnan(score) & np.isin(status, (PASS, FAIL)), status == PASS, score)
         value = np.where(np.isnan(score), 0, pd.util.hash_array(score + np.pi).view(np.int64))
-        value = np.where(rows["predicted"].notna(), _digest(rows["predicted"]), value)
+        value = np.where(rows["predicted"].notna(), digest_texts(rows["predicted"]), value)
         check, names = pd.factorize(rows["check"])
         sums = np.zeros((len(names), len(ids)), dtype=np.int64)
         np.add.at(sums, (check, encode(rows["case_id"], ids)), value * ~rows["confirmation"])
@@ -51,14 +51,14 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class _Agreement:
+class Agreement:
     """One kind of value under the shared ids, where both samples have it."""
 
     old: Ints
     new: Ints
 
     @classmethod
-    def of(cls, old: Ints, new: Ints) -> "_Agreement":
+    def of(cls, old: Ints, new: Ints) -> "Agreement":
         known = (old != 0) & (new != 0)
         return cls(old[known], new[known])
 
@@ -103,21 +103,21 @@ class Overlap:
         return 2 * self.size >= min(len(self.old.run.cases), len(self.new.run.cases))
 
     @cached_property
-    def labels(self) -> _Agreement:
-        return _Agreement.of(self.old.labels[self.in_old], self.new.labels[self.in_new])
+    def labels(self) -> Agreement:
+        return Agreement.of(self.old.labels[self.in_old], self.new.labels[self.in_new])
 
     @cached_property
-    def evidence(self) -> list[_Agreement]:
+    def evidence(self) -> list[Agreement]:
         """The labels and each check's answers, where there is anything to compare."""
         answers = (
-            _Agreement.of(self.old.answers[check][self.in_old], values[self.in_new])
+            Agreement.of(self.old.answers[check][self.in_old], values[self.in_new])
             for check, values in self.new.answers.items()
             if check in self.old.answers
         )
         return [each for each in (self.labels, *answers) if len(each.old)]
 
     @property
-    def _deciding(self) -> list[_Agreement]:
+    def _deciding(self) -> list[Agreement]:
         """A case keeps its label, though another version may answer it otherwise."""
         return [self.labels] if self.labels.varies else self.evidence
 

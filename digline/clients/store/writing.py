@@ -161,15 +161,24 @@ def _draft_all(
 ) -> Iterator[tuple[Draft, Admitted]]:
     admission = Admission(store, new_sample=new_sample, runs=len(runs), several=several)
     for run in runs:
-        make = partial(draft, store, run, key, number, one_of_several=several)
-        new, found = make(), Admitted()
+        make = partial(draft, store, key=key, number=number, one_of_several=several)
+        new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
             found = admission.admit(new.stored, new.run)
-            new = make(overlaps=found.overlaps) if found.overlaps else new
+            if found.overlaps:
+                new = make(_as_first_described(run, found.replaces), overlaps=found.overlaps)
             if not found.copy_of:
                 admission.note(new.stored, new.run)
         number += not found.copy_of
         yield new, found
+
+
+def _as_first_described(run: Run, replaced: Run | None) -> Run:
+    """A log that brings last month's labels is imported under this month's model and prompts."""
+    if replaced is None:
+        return run
+    said = {name: getattr(replaced.header, name) for name in ("model", "prompts", "commit")}
+    return replace(run, header=replace(run.header, **{k: v for k, v in said.items() if v}))
 
 
 def _require_date(header: Header) -> None:
