@@ -98,7 +98,7 @@ def test_a_refused_log_stores_none_of_its_months(client):
 def test_every_view_leaves_out_the_cases_of_an_earlier_month(client, tmp_path):
     add(agree(client), sample(1), date="2026-01-31")
     assert "only in the earlier month" in imported(client, sample(1), "--date", "2026-02-28").output
-    assert "no new sample" in client.compare().headline()
+    assert "are not new" in client.compare().headline()
     assert dl.portfolio(client.path).table["not_measured"].item() == 1
     assert "could not be measured in February" in cover(client, "2026-02", tmp_path)
     add(client, pd.concat([sample(1)[:100], sample(3, 40)]), date="2026-03-31")
