@@ -47,6 +47,7 @@ JUDGE_REPLIES = [
     "PASS: no issues. The result is 42.\n\n**Final score:** 0.8 / 1",
     "It would be a fail if it said: {}. Verdict - yes",
 ]
+PERIODS = ["2026", "2026-02", "2026-Q1", "2026H1", "2026-02-15", "2026-02-15T09:30:00+02:00"]
 
 
 def lines(records: list[Any]) -> bytes:
@@ -183,10 +184,20 @@ def cases() -> list[tuple[str, bytes]]:
     ]
 
 
-def labels() -> list[bytes]:
+def labels() -> dict[str, list[bytes]]:
+    """For each suite of `folder`."""
     ids = [f"{CLIENT_TEXT}-{at}" for at in range(3)]
     by_input = pd.DataFrame({"input": TEXTS, "corrected_label": "no"})
-    return saved(pd.DataFrame({"case_id": ids, "label": ["no", "yes", "no"]})) + saved(by_input)
+    classes = {"case_id": ids, "label": ["no", "yes", "no"]}
+    objects = {"case_id": [1, 2], "label": [{"total": 4, "rows": [{"who": CLIENT_TEXT}]}, {}]}
+    fields = {"case_id": [1, 1, 2], "field": ["total", "day", "rows"]}
+    fields |= {"label": [10.5, "2026-03-02", [{"who": CLIENT_TEXT, "n": 1}]]}
+    relevant = {"case_id": [1, 2, 3], "relevant": [["a", CLIENT_TEXT], {"7": 2}, "b; c"]}
+    tables = {"screening": [classes, by_input], "items": [objects, fields], "search": [relevant]}
+    return {
+        suite: [file for table in each for file in saved(pd.DataFrame(table))]
+        for suite, each in tables.items()
+    }
 
 
 def logs() -> list[bytes]:
@@ -221,7 +232,7 @@ def screening(broken: int, day: str) -> dl.Run:
 
 
 def folder(path: Path) -> dl.Client:
-    """In today's format: a suite with a reference, later runs and labels, and one of items."""
+    """In today's format: suites of classes, items and rankings, with each kind of record."""
     client = dl.Client.init(path, name="Acme")
     with (path / "client.toml").open("a", encoding="utf-8") as file:
         file.write('[report]\nconsultancy = "Firm"\ncolour = "#33557a"\n')
@@ -235,4 +246,12 @@ def folder(path: Path) -> dl.Client:
     client.add(extracted := dl.load(path.parent / "items.jsonl"), "items")
     client.promote("items", by="Approver", time=january)
     client.add(extracted, "items")
+    client.label({"2": {"total": 7}}, "items", by="Labeller")
+    client.add(extracted, "items")
+    client.withdraw(3, "items", by="Approver", reason="Twice")
+    (path.parent / "search.jsonl").write_bytes(retrieval(path)[0])
+    client.add(found := dl.load(path.parent / "search.jsonl", k=2), "search")
+    client.promote("search", by="Approver", time=january)
+    client.add(found, "search")
+    client.label({"1": ["a"]}, "search", by="Labeller")
     return client

@@ -4,6 +4,7 @@ import html
 import json
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ import digline as dl
 from benchmarks.fuzz import samples
 from benchmarks.fuzz.damage import damage, damage_value, forge
 from digline.clients.folder import Folder
+from digline.readers.dates import as_time
 from digline.reporting.stamp import sealed
 from digline.reporting.statement.export import statement
 from digline.reporting.verification import report_matches
@@ -21,6 +23,9 @@ from digline.runs.storage.envelope import unix
 from digline.suites.checks.judge_reply import read_verdict
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "clients"
+SEALED = ("*.run", "*.labels", "*.receipt", "*.withdrawal", "approval.txt", "handover.txt")
+SEALED += ("[0-9]*.jsonl", "[a-z]*.jsonl")  # the private files of runs, and of other records
+UNSEALED = ("disclosed.txt", "allowed_signers", "*.sig", "key")
 Use = Callable[[], object]
 
 
@@ -97,6 +102,9 @@ def uses_of_folder(root: Path, suite: str, chance: Random) -> list[Use]:
         lambda client: repr(dl.portfolio([client.path])),
         lambda client: client.add(samples.screening(0, "2026-03-15"), suite),
         lambda client: client.promote(suite, by="Approver", accept="Agreed"),
+        lambda client: client.withdraw(2, suite, by="Approver", reason="Mistake"),
+        lambda client: client.label({"1": {"total": 9}}, suite, by="Labeller"),
+        lambda client: client.handover(tempfile.mkdtemp(dir=root.parent)),
     ]
     return [lambda use=use: use(dl.Client(root)) for use in chance.sample(uses, 2)]
 
@@ -123,19 +131,23 @@ def stored(make: Callable[[Path], Path]) -> Target:
     def trials(scratch: Path, chance: Random) -> Iterator[Trial]:
         source = make(scratch / "acme")
         key, suites = Folder(source).key, Folder(source).suites
-        kinds = ("*.run", "*.labels", "*.jsonl", "approval.txt", "disclosed.txt")
         for root in copies(source, scratch):
-            path = chance.choice(sorted(each for kind in kinds for each in root.rglob(kind)))
-            suite, raw = next(each for each in suites if each in path.parts), path.read_bytes()
-            way = "plain" if path.name == "disclosed.txt" else chance.choice(["plain", *"kkkd"])
+            files = {kind: sorted(root.rglob(kind)) for kind in (*SEALED, *UNSEALED)}
+            kind = chance.choice([kind for kind in files if files[kind]])
+            raw = (path := chance.choice(files[kind])).read_bytes()
+            suite = next((each for each in suites if each in path.parts), suites[0])
+            way = chance.choice(["plain", *"kkkd"]) if kind in SEALED else "plain"
             if way == "plain":
                 spoil(path, raw, chance)
             else:
                 path.write_bytes(forge(raw, key if way == "k" else None, chance))
             if way == "k" and chance.random() < 0.5 and "private" not in path.parts:
-                shutil.rmtree(root / "private" / "payload")  # which would give the edit away
-            # The list of names may lose lines, as it does when a disclosure is withdrawn.
-            changed = way != "k" and path.name != "disclosed.txt" and unix(path.read_bytes()) != raw
+                for witness in (root / "private" / "payload", root / suite / "receipts"):
+                    if witness not in path.parents:  # it would give the edit away
+                        shutil.rmtree(witness, ignore_errors=True)
+            # Without the key, a record whose digests were redone cannot be told from the original.
+            shows = kind in SEALED and (way == "plain" or (way == "d" and key is not None))
+            changed = shows and unix(path.read_bytes()) != raw
             uses = uses_of_folder(root, suite, chance)
             yield Trial(path, [partial(verify, root, changed=changed), *uses])
 
@@ -145,9 +157,22 @@ def stored(make: Callable[[Path], Path]) -> Target:
 def labels(scratch: Path, chance: Random) -> Iterator[Trial]:
     sound = samples.labels()
     for root in copies(samples.folder(scratch / "acme").path, scratch):
-        path, client = spoil(scratch / "labels", chance.choice(sound), chance), dl.Client(root)
-        label = partial(client.label, path, "screening", by="Labeller")
-        yield Trial(path, [label, partial(client.run, "screening")])
+        client, suite = dl.Client(root), chance.choice(list(sound))
+        path = spoil(scratch / "labels", chance.choice(sound[suite]), chance)
+        label = partial(client.label, path, suite, by="Labeller")
+        yield Trial(path, [label, partial(client.run, suite)])
+
+
+def periods(scratch: Path, chance: Random) -> Iterator[Trial]:
+    """What a user types for a statement's period or a run's date, which an error may quote."""
+    client = samples.folder(scratch / "acme")
+    while True:
+        typed = list(chance.choice(samples.PERIODS))
+        for _ in range(chance.choice([1, 2, 4])):
+            typed[chance.randrange(len(typed))] = chance.choice(["", *"00112399-+:. QTZ²٣\0"])
+        (path := scratch / "period").write_text(text := "".join(typed), encoding="utf-8")
+        export = partial(statement, client, text, scratch / "page.html", suite="screening")
+        yield Trial(path, [partial(as_time, text), export])
 
 
 def logs(scratch: Path, chance: Random) -> Iterator[Trial]:
@@ -192,6 +217,11 @@ def first_format(path: Path) -> Path:
     return shutil.copytree(FIXTURES / "format-1", path)
 
 
+def consultants_copy(path: Path) -> Path:
+    samples.folder(path.with_name("original")).handover(path)
+    return path
+
+
 TARGETS: dict[str, Target] = {
     "tables": results(samples.plain_tables),
     "tools": results(samples.other_tools),
@@ -207,7 +237,10 @@ TARGETS: dict[str, Target] = {
     "settings": settings,
     "format-1": stored(first_format),
     "format-2": stored(lambda path: samples.folder(path).path),
+    "signed": stored(partial(shutil.copytree, FIXTURES / "format-2")),
+    "handover": stored(consultants_copy),
     "labels": labels,
+    "periods": periods,
     "logs": logs,
     "reports": reports,
 }
