@@ -33,6 +33,8 @@ class Provider(Remote):
             raise DiglineError(f"{origin.place}: a provider needs a `model`. Name one.")
         try:
             self.sdk = import_module(self.package)
+            # The SDK would import these within the first call, and so count against its time-out.
+            import_module(f"{self.package}.resources")
         except ImportError:
             raise DiglineError(f"{origin.place}: run `pip install {self.package}` first.") from None
         self.at_home = address.rstrip("/") == self.usual_address
