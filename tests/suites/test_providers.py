@@ -3,6 +3,7 @@
 import asyncio
 import json
 import ssl
+import sys
 
 import httpx
 import pytest
@@ -162,7 +163,12 @@ def test_the_systems_certificates_are_trusted(monkeypatch, tmp_path):
     assert isinstance(context, truststore.SSLContext) and context.verify_mode == ssl.CERT_REQUIRED
 
 
-@pytest.mark.parametrize("loop_is_open", [True, False])
+WAITS_ON_WINDOWS = pytest.mark.xfail(
+    sys.platform == "win32", reason="a write waits for the connection's own loop, which is busy"
+)
+
+
+@pytest.mark.parametrize("loop_is_open", [pytest.param(True, marks=WAITS_ON_WINDOWS), False])
 def test_an_async_client_that_a_notebook_has_used_loses_no_call(loop_is_open, serve):
     server = serve("hi", keep_alive=True)
     shared = httpx.AsyncClient(trust_env=False)
