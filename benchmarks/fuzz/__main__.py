@@ -23,6 +23,7 @@ from pathlib import Path
 import digline as dl
 from benchmarks.fuzz.damage import CLIENT_TEXT
 from benchmarks.fuzz.targets import TARGETS, Accepted, Target, Trial, results
+from digline.readers.log_safety import for_a_log
 
 LONGEST = 10  # seconds of CPU for one input
 LARGEST_LEAP = 500 * 2**10  # kB of peak memory for one input
@@ -47,7 +48,8 @@ def outcome(trial: Trial) -> tuple[str, str]:
     for use in trial.uses:
         signal.setitimer(signal.ITIMER_PROF, LONGEST)
         try:
-            use()
+            with for_a_log():  # damage can move a text into the header, whose names a user may see
+                use()
         except dl.DiglineError as error:
             if CLIENT_TEXT.lower() in str(error).lower():
                 return f"leak-{place_of(error)}", traceback.format_exc()

@@ -24,7 +24,6 @@ groups = ["north"]
 disclose = ["notes"]
 alpha = 0.05
 margin = 0.1
-k = [3]
 fields.total = { tolerance = 0.01 }
 tolerances = { recall = 0.01 }
 latency = { budget = 9, quantile = 0.95, tolerance = 0.5 }
@@ -251,6 +250,7 @@ def folder(path: Path) -> dl.Client:
     client.withdraw(3, "items", by="Approver", reason="Twice")
     (path.parent / "search.jsonl").write_bytes(retrieval(path)[0])
     client.add(found := dl.load(path.parent / "search.jsonl", k=2), "search")
+    client.suite_path("search").write_text("k = [2]\n", encoding="utf-8")
     client.promote("search", by="Approver", time=january)
     client.add(found, "search")
     client.label({"1": ["a"]}, "search", by="Labeller")

@@ -118,10 +118,11 @@ def verify(root: Path, *, changed: bool) -> None:
 
 def settings(scratch: Path, chance: Random) -> Iterator[Trial]:
     for root in copies(samples.folder(scratch / "acme").path, scratch):
-        path = root / chance.choice(["client.toml", *["screening/suite.toml"] * 4])
+        suite = chance.choice(["items", "search", *["screening"] * 4])
+        path = root / chance.choice(["client.toml", *[f"{suite}/suite.toml"] * 4])
         spoil(path, path.read_bytes(), chance)
-        run = partial(dl.Suite.load, root, "screening", cases=[{"input": "a"}], target=str.upper)
-        uses = uses_of_folder(root, "screening", chance)
+        run = partial(dl.Suite.load, root, suite, cases=[{"input": "a"}], target=str.upper)
+        uses = uses_of_folder(root, suite, chance)
         yield Trial(path, [*uses, lambda run=run: run().calls()])
 
 
