@@ -156,6 +156,32 @@ def test_a_row_for_each_field_changes_only_the_fields_that_it_names(agreed, tmp_
         agreed.label(inner, by="Labeller")
 
 
+@pytest.mark.parametrize(
+    ("answer", "typed", "rules", "status"),
+    [
+        ("2026-04-02", "02/04/2026", "", None),
+        ("2026-04-02", "4/2/26", "", None),
+        (12000, "12.000", "", None),
+        ("02/04/2026", "02/04/2026", "", "pass"),
+        ("2026-05-02", "02/04/2026", "", "fail"),
+        ("2026-02-04", "02/04/2026", 'fields.x.type = "date"\n', "fail"),
+        (12000, "12.000", "fields.x.decimal_comma = true\n", "pass"),
+    ],
+)
+def test_a_label_that_reads_two_ways_never_fails_a_right_answer(
+    client, answer, typed, rules, status
+):
+    configure(client, rules)
+    add(client, pd.DataFrame({"case_id": ["a"], "predicted": [{"x": answer}], "label": [{"x": 0}]}))
+    table = pd.DataFrame({"case_id": ["a"], "field": "x", "label": typed})
+    if status is None:
+        with pytest.raises(dl.DiglineError, match="two ways"):
+            client.label(table, by="Labeller")
+    else:
+        client.label(table, by="Labeller")
+        assert client.run().verdicts["status"].item() == status
+
+
 def test_samples_that_reuse_their_ids_keep_their_own_labels(client):
     configure(client, f"new_cases = true\n{RULES}")
     add(client, invoices())

@@ -18,11 +18,13 @@ from digline.clients.store.rematching import (
     with_labels,
 )
 from digline.clients.store.suite import SuiteStore
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.documents import as_text
 from digline.readers.names import folded
 from digline.readers.options import ReadOptions
-from digline.runs.items.matching import parse_structure
+from digline.runs.items.equality import normalise, other_readings
+from digline.runs.items.matching import Matcher, list_values, parse_structure
 from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS
 from digline.runs.pseudonyms import Key
 from digline.runs.run import Run
@@ -59,11 +61,14 @@ def score_labels(
     With `by_field`, each sets only the fields that it names.
     """
     before = texts_of(run, sides.label)
+    given = labels
     if by_field:
         old = before.reindex(labels.index).map(parse_structure)
         spell = _spelling_of_fields(pd.concat([texts_of(run, sides.answer), before]))
-        named = ({spell(name): v for name, v in each.items()} for each in labels)
-        labels = pd.Series(list(map(_with_fields, old, named)), labels.index)
+        given = labels.map(lambda each: {spell(name): v for name, v in each.items()})
+        labels = pd.Series(list(map(_with_fields, old, given)), labels.index)
+    if sides is ITEMS:
+        _refuse_ambiguous(given, texts_of(run, sides.answer), Matcher(options.fields))
     texts = labels.map(as_text).astype("str")
     ids = run.cases["case_id"]
     part = without_cases(run, ids[~ids.isin(labels.index)].iloc[_CONTEXT:])
@@ -80,6 +85,29 @@ def score_labels(
         changed[[*VERDICT_KEYS, "status", *SCORED_AGAIN]],
         payload[payload["case_id"].isin(changed["case_id"])],
     )
+
+
+def _refuse_ambiguous(labels: pd.Series, answers: pd.Series, matcher: Matcher) -> None:
+    """A spreadsheet rewrites dates and numbers, and a right answer would then count as wrong."""
+
+    def turns_on_reading(field: str, value: Any, answer: str) -> bool:
+        rule = matcher.rule(field)
+        if not isinstance(value, str) or not (readings := other_readings(value, rule)):
+            return False
+        values = list_values(parse_structure(answer))
+        said = {normalise(each, rule) for name, each in values if name == field}
+        return bool(readings & said) and normalise(value, rule) not in said
+
+    doubtful = sum(
+        any(turns_on_reading(field, value, answer) for field, value in list_values(label))
+        for label, answer in zip(labels, answers.reindex(labels.index), strict=True)
+    )
+    if doubtful:
+        raise DiglineError(
+            f"In {counted(doubtful, 'case')}, the label has a date such as 02/04/2026 or a number "
+            "such as 1.200, which can be read in two ways, and the answer is right under one of "
+            "them. Write dates as 2026-04-02, and numbers as 1200 or 1.2."
+        )
 
 
 def _spelling_of_fields(texts: pd.Series) -> Callable[[str], str]:

@@ -35,6 +35,7 @@ _POWERS = {
 _SUFFIXES = {"k": 3}  # only right after the digits: 5 K is a temperature
 _MIDNIGHT = re.compile(r"[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?$")
 _DATE_PARTS = re.compile(r"(\w+?)(?:st|nd|rd|th|o)??[-/. ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)")
+_TWO_WAYS = re.compile(r"\d[.,]\d{3}(?!\d)|(?<!\d)\d\d?[-/.]\d\d?[-/.]\d\d")
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
@@ -71,6 +72,23 @@ def normalise(value: object, rule: FieldRule) -> str:
     if not text[-1].isdigit() and text[-1] != "z":
         return text
     return (rule.type != "date" and _read_number(text, rule)) or _read_date(text, rule) or text
+
+
+def other_readings(text: str, rule: FieldRule) -> set[str]:
+    """What a value would mean under a convention that the rule leaves open.
+
+    Examples
+    --------
+    >>> [sorted(other_readings(each, FieldRule())) for each in ("2/4/2026", "12.000", "12.5")]
+    [['2026-02-04', '2026-04-02'], ['12000'], []]
+    """
+    if not _TWO_WAYS.search(text):
+        return set()
+    changes: list[dict[str, object]] = [{"decimal_comma": True}]
+    if rule.type == "auto" and not rule.month_first:
+        changes += [{"type": "date"}, {"month_first": True}]
+    readings = {normalise(text, rule.model_copy(update=each)) for each in changes}
+    return readings - {normalise(text, rule), normalise(text, FieldRule(type="text"))}
 
 
 def _spell_float(value: float) -> str:
