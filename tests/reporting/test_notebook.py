@@ -183,7 +183,7 @@ def test_the_printed_command_exports_what_was_previewed(client, tmp_path, monkey
     client.add(dl.load(results()), chosen.suite)
     command = chosen.export_command(Report.of(chosen.compare(), locale="it"))._view().code
     monkeypatch.chdir(tmp_path)
-    done = digline(*shlex.split(command)[1:])
+    done = digline(*shlex.split(command.replace("\\", "/"))[1:])
     assert done.exit_code == 0, done.output
     page = (client.private / "report.html").read_text("utf-8")
     assert '<html lang="it"' in page
