@@ -32,7 +32,7 @@ def releases():
 @needs_entities
 def test_real_entities():
     runs = dl.load_all(ENTITIES / "runs.jsonl")
-    for name, expected in json.loads((ENTITIES / "expected.json").read_text()).items():
+    for name, expected in json.loads((ENTITIES / "expected.json").read_text("utf-8")).items():
         found = dl.metrics(runs[name])
         assert found.by_field[["tp", "fp", "fn"]].to_dict("index") == expected["by_field"]
         assert found.recall.count == expected["tp"]
@@ -151,7 +151,7 @@ def test_only_counts_and_declared_fields_travel(tmp_path):
     client = dl.Client.init(tmp_path / "acme", name="Acme")
     client.add(before, "s")
     path = client.suite_path("s")
-    path.write_text('fields = ["total"]\n' + path.read_text())
+    path.write_text('fields = ["total"]\n' + path.read_text("utf-8"))
     client.promote(by="Approver")
     client.add(after, "s")
     copy = dl.Client(client.handover(tmp_path / "copy").path)
@@ -161,7 +161,9 @@ def test_only_counts_and_declared_fields_travel(tmp_path):
     assert (inside.outcome, inside.p_value) == (outside.outcome, outside.p_value)
     dl.report(inside, tmp_path / "stored.html")
     dl.report(dl.compare(before, after), tmp_path / "loose.html", locale="it")
-    assert "It finds 0 of every 100 values of “total”" in (tmp_path / "stored.html").read_text()
+    assert "It finds 0 of every 100 values of “total”" in (tmp_path / "stored.html").read_text(
+        "utf-8"
+    )
     files = [each for each in tmp_path.rglob("*") if each.is_file() and "private" not in each.parts]
     assert [each for each in files if b"planted" in each.read_bytes().lower()] == []
 
