@@ -171,7 +171,8 @@ def _figures(c: Comparison) -> dict[str, MetricRow]:
     """Each check, and the aggregates of the whole or of the positive class, by name."""
     figures: dict[str, MetricRow] = {}
     for each in metric_rows(c.checks, c.aggregates):
-        if each.field is None and (each.is_check or pd.isna(each.row["class"]) or c.positive):
+        of_class = each.row.get("class")
+        if each.field is None and (pd.isna(of_class) or of_class == c.positive):
             name = each.check if each.is_check else each.metric.name
             taken = name in (*figures, "outcome", "broke", *_SPENDING)
             figures[f"{each.metric.name} of {each.check}" if taken else name] = each

@@ -70,12 +70,12 @@ def list_disagreements(labelling: Labelling, answers: Answers) -> pd.DataFrame:
 def add_text(table: pd.DataFrame, run: Run, check: str) -> pd.DataFrame:
     """`table` with the input, output and reason of each row's sample, where at hand."""
     payload = run.payload
-    payload = payload[
-        payload["field"].isin(["input", "output", "reason"])
+    row = encode(payload["case_id"], table["case_id"])
+    payload = payload.assign(row=row)[
+        (row >= 0)
+        & payload["field"].isin(["input", "output", "reason"])
         & (payload["check"].isna() | (payload["check"] == check))
     ]
-    row = encode(payload["case_id"], table["case_id"])
-    payload = payload.assign(row=row)[row >= 0]
     wanted = table["sample"].to_numpy()[payload["row"]]
     payload = payload[(payload["sample"] == wanted).fillna(True)]
     return table.join(payload.groupby(["row", "field"])["text"].first().unstack())
