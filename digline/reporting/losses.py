@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from digline.analysis.gate import Comparison
+from digline.analysis.metrics import PASS_RATE
 from digline.reporting.fields import FieldTable, compare_fields
 from digline.reporting.words import LONGEST_TEXT, Words
 from digline.runs.rules import Rules
@@ -66,7 +67,9 @@ class Losses:
     unstable: int
     """Cases that broke, but that chance could explain."""
     slipped: int
-    """Others whose score fell, and that chance could explain."""
+    """Others that count among those that scored worse on a check, and that chance could explain."""
+    broke: int
+    """All the cases that stopped passing."""
     coded: bool
     """Whether numbers or pseudonyms stand for the names."""
     cases: list[Case]
@@ -80,7 +83,9 @@ class Losses:
     def count(self, words: Words, *, has_margin: bool) -> str:
         """How many did worse, starting from the whole so that no check's count exceeds it."""
         doubtful = self.slipped + (0 if has_margin else self.unstable)
-        whole = words("cases.some", n=self.total + doubtful)
+        n = self.total + doubtful
+        only_broke = n == self.broke and not (has_margin or self.slipped)
+        whole = words("cases.broke" if only_broke else "cases.some", n=n)
         rest = words("cases.unstable", n=doubtful, left=words.count(self.total))
         return f"{whole} {rest}" if doubtful else whole
 
@@ -92,7 +97,8 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
     real = worse[is_real]
     ids = real["case_id"].unique()
     broke = worse["case_id"][worse["change"] == "broke"]
-    fell = worse["case_id"][worse["change"] == "fell"]
+    by_score = comparison.checks.index[comparison.checks["measure"] != PASS_RATE.name]
+    fell = worse["case_id"][worse["check"].isin(by_score)]
     rows = real[real["case_id"].isin(ids[: LISTED if words.redacted else MOST_OPENED])]
     sides = None if words.redacted else _sides(comparison, rows["case_id"])
     by_case: dict[str, list[Row]] = {}
@@ -107,6 +113,7 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
         total=len(ids),
         unstable=broke[~broke.isin(ids)].nunique(),
         slipped=fell[~fell.isin(ids) & ~fell.isin(broke)].nunique(),
+        broke=broke.nunique(),
         coded=any(map(words.is_code, by_case)),
         cases=cases,
         names=_within(NAME_BYTES, names),

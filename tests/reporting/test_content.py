@@ -184,7 +184,7 @@ def test_a_large_loss_stays_small_and_says_what_it_left_out(page, full):
     made = page(dl.compare(dl.load(before), dl.load(after)), full=full)
     assert len(made.encode()) < 1_000_000
     said = text_of(made, "cases")
-    assert "20,000 cases did worse" in said
+    assert "20,000 cases stopped passing" in said
     counts = re.findall(r"([\d,]+) more are", said)
     assert sum(int(each.replace(",", "")) for each in counts) == 20_000 - (3 if full else 10)
 
