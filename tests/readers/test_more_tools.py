@@ -230,3 +230,16 @@ def test_the_files_that_were_once_refused(shared):
     folder = shared / "faults" / "regressions" / "mlflow-table"
     runs = [dl.load(folder / f"{side}.csv") for side in ("before", "after")]
     assert dl.compare(*runs).outcome == "worse"
+
+
+def test_each_run_of_a_tools_table_keeps_its_own_texts(tmp_path):
+    rows = [
+        {"inputs": f"q{at}", "model": model, "outputs": f"{model}{at}", "latency": at}
+        | {"toxicity/v1/score": 0.1, "relevance/v1/score": 4}
+        for at in range(3)
+        for model in "ab"
+    ]
+    pd.DataFrame(rows).to_json(tmp_path / "table.jsonl", orient="records", lines=True)
+    runs = dl.load_all(tmp_path / "table.jsonl")
+    assert (list(runs), runs["b"].header.tool) == (["a", "b"], "mlflow")
+    assert runs["b"].payload.query("field == 'output'")["text"].tolist() == ["b0", "b1", "b2"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from digline.readers.tables.footers import footer_length
 Known = Callable[[str], bool]
 """Whether a cell is the name of a column that the reader is looking for."""
 
+Cells = TypeVar("Cells", pd.Series, pd.DataFrame)
 HEADER_SEARCH = 50
 """The header is among this many first rows."""
 _RESULT = re.compile(r"\s*(-?\d[\d.,]*%?|PASS(ED)?|FAIL(ED)?|[Tt]rue|[Ff]alse|TRUE|FALSE)\s*")
@@ -80,6 +82,9 @@ def _rows_reading(cells: pd.DataFrame, text: Sequence[str]) -> pd.Index:
     return cells.index[found]
 
 
-def for_rows(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
-    """The part of a whole column that belongs to the rows of one run."""
-    return values if len(values) == len(rows) else values.loc[rows.index]
+def for_rows(values: Cells, rows: pd.DataFrame) -> Cells:
+    """The part of whole columns that belongs to the rows of one run."""
+    if len(values) == len(rows):
+        return values
+    # Where a row was laid out once for each check, its number recurs.
+    return values.loc[rows.index if values.index.is_unique else values.index.isin(rows.index)]

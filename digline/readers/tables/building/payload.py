@@ -7,6 +7,7 @@ import pandas as pd
 
 from digline.display.progress import progress
 from digline.readers.tables.cells import texts
+from digline.readers.tables.table import for_rows
 from digline.runs.tables import PAYLOAD, conform, no_payload
 
 
@@ -25,8 +26,7 @@ def table_payload(
     fields
         For each column, its field, and its check if it belongs to one.
     """
-    if len(private) != len(keys):
-        private = private.loc[keys.index]
+    private = for_rows(private, keys)
     keys = keys.reset_index(drop=True)
     keys = keys if "sample" in keys else keys.assign(sample=0)
     grains = [["case_id"], ["case_id", "sample"]]
