@@ -8,7 +8,7 @@ import pytest
 
 import digline as dl
 from digline.reporting.stamp import sealed
-from tests.clients.folders import digline, list_signer, ssh_key, travelling_files
+from tests.clients.folders import digline, edit, list_signer, ssh_key, travelling_files
 
 FIXTURE = Path(__file__).parent / "format-2"
 
@@ -26,7 +26,7 @@ def test_it_opens_whole(root, tmp_path, line_end):
     verification = client.verify()
     assert verification.problems == ()
     assert (
-        "runs 7, references 2, signatures 4, records of labels 3, withdrawals 1, private files 12"
+        "runs 7, references 2, signatures 4, records of labels 3, withdrawals 1, private files 13"
     ) in verification.checked
 
     counts = client.run("invoices").item_counts().groupby("field")[["tp", "fp", "fn"]].sum()
@@ -71,3 +71,15 @@ def test_its_pages_verify_unless_they_are_forged(root, tmp_path, name, figure):
     text = page.read_text(encoding="utf-8").replace(figure, "97.3%")
     forged.write_text(sealed(text), encoding="utf-8")
     assert digline(root, "verify", "--report", forged).exit_code == 2
+
+
+def test_the_private_file_of_a_missing_run_is_verified(root):
+    edit(root / "private/payload/routing/0006-e6d0c5.jsonl", "ticket e0", "ticket x0")
+    assert "payload was edited" in dl.Client(root).verify().problems[0]
+
+
+def test_an_approval_at_the_end_of_time_is_refused(root, tmp_path):
+    copy = dl.Client(root).handover(tmp_path / "copy").path
+    times = "2025-03-20T09:00:00Z", "9999-12-31T23:59:59-23:00"
+    edit(copy / "routing/references/0001/approval.txt", *times, redo_digests=True)
+    assert "`time`" in dl.Client(copy).verify().problems[0]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import digline as dl
 from digline.runs.items.counts import list_fields, read_counts, rename_fields, write_counts
 from digline.runs.items.matching import Matcher, parse_structure
 from digline.runs.rules import FieldRule
@@ -178,3 +179,9 @@ def test_counts_survive_any_name():
     renamed = rename_fields(column, lambda fields: [f'{each}"' for each in fields])
     assert list_fields(renamed) == [f'{each}"' for each in names]
     assert rename_fields(renamed, lambda fields: [each[:-1] for each in fields]).equals(column)
+
+
+@pytest.mark.parametrize("columns", [("retrieved", "relevant"), ("predicted", "label")])
+def test_the_escape_of_half_a_character_is_read(columns):
+    table = pd.DataFrame([[1, '["a", "b"]', r'["a", "\ud800"]']], columns=["case_id", *columns])
+    assert 0.5 in dl.load(table).verdicts["score"].tolist()

@@ -148,6 +148,8 @@ class Audit:
                 if self.digests.get((suite, id), digest) != digest:
                     raise damaged(present[id], "it is not the run that its receipt describes")
                 self.sound.append(path)
+                if id not in present:
+                    self._private(self.folder.private_path(suite, id), digest)
         self.counts["missing"] += len(files.keys() - present.keys() - withdrawn)
         self._strays(self.folder.suite_folder(suite) / receipts.DIRECTORY, list(files.values()))
 

@@ -22,6 +22,7 @@ Items = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, tuple["Items", ...]]
 
 _NO_ITEMS: Items = ((), ())
 _DEFAULT = FieldRule.model_construct()
+_SURROGATE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F][0-9a-fA-F]{2}")
 _FENCED = re.compile(r"(?s)```\w*\s*(.*?)\s*```")
 _SCALARS = (str, float, int, bool)
 
@@ -32,12 +33,17 @@ def parse_structure(cell: Any) -> Any:
         return _plain(cell)
     text = fenced[1] if "```" in cell and (fenced := _FENCED.search(cell)) else cell.strip()
     if text.startswith(("{", "[")) or text == "null":
-        for parse in (from_json, ast.literal_eval):
+        for parse in (from_json, _from_python):
             try:
                 return _plain(parse(text))
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
     return cell
+
+
+def _from_python(text: str) -> Any:
+    """Python reads the escape of half a character, which no file can then hold."""
+    return ast.literal_eval(_SURROGATE.sub("?", text))
 
 
 def _plain(value: Any) -> Any:

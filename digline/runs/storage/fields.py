@@ -1,8 +1,9 @@
 """The kinds of value that a travelling record may hold."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from digline.runs.pseudonyms import pattern
 
@@ -18,6 +19,10 @@ ClientId = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 RunId = Annotated[str, Field(pattern=RUN_ID)]
 Count = Annotated[int, Field(ge=0)]
 Note = Annotated[str, Field(pattern=pattern("note"))]
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(2, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC))
+]
+"""When somebody acted. It must be a date in every time zone."""
 
 KnownSetting = Literal[
     "temperature",

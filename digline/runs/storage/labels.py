@@ -4,13 +4,22 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from pydantic import AwareDatetime, Field
+from pydantic import Field
 
 from digline.runs.pseudonyms import Key, Namer, pattern
 from digline.runs.rules import FileModel, Rules
 from digline.runs.storage import envelope
 from digline.runs.storage.envelope import Head, damaged
-from digline.runs.storage.fields import CheckName, ClientId, Count, Digest, Name, Note, RunId
+from digline.runs.storage.fields import (
+    CheckName,
+    ClientId,
+    Count,
+    Digest,
+    Moment,
+    Name,
+    Note,
+    RunId,
+)
 from digline.runs.storage.records import CheckSummary
 
 if TYPE_CHECKING:
@@ -33,7 +42,7 @@ class LabelRecord(FileModel):
     id: RunId
     previous: Digest | None = None
     by: Name
-    time: AwareDatetime
+    time: Moment
     signed: bool = False
     note: Note | None = None
     runs: tuple[RunId, ...] = ()

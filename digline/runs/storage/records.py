@@ -13,6 +13,7 @@ from digline.runs.storage.fields import (
     ClientId,
     Count,
     Digest,
+    Moment,
     Name,
     Note,
     PromptName,
@@ -96,7 +97,7 @@ class ApprovalRecord(FileModel):
     number: Annotated[int, Field(ge=1)]
     previous: Digest | None = None
     by: Name
-    time: AwareDatetime
+    time: Moment
     signed: bool = False
     runs: Annotated[tuple[ApprovedRun, ...], Field(min_length=1)]
     gate: Literal["not_worse", "worse", "inconclusive"] | None = None

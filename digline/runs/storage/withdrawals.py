@@ -1,9 +1,7 @@
 """The travelling record of a run that was withdrawn."""
 
-from pydantic import AwareDatetime
-
 from digline.runs.rules import FileModel
-from digline.runs.storage.fields import ClientId, Digest, Name, Note, RunId
+from digline.runs.storage.fields import ClientId, Digest, Moment, Name, Note, RunId
 
 
 class WithdrawalRecord(FileModel):
@@ -14,7 +12,7 @@ class WithdrawalRecord(FileModel):
     suite: Name
     id: RunId
     by: Name
-    time: AwareDatetime
+    time: Moment
     signed: bool = False
     note: Note
     run: RunId
