@@ -191,3 +191,11 @@ def test_the_printed_command_exports_what_was_previewed(client, tmp_path, monkey
     assert (page.count("long end"), page.count("<th>column")) == (30, 30)
     assert "From $5 to $10, as <math" in page
     assert (page.count("<mfrac>"), page.count("<msub>"), "frac{" in page) == (1, 3, False)
+
+
+def test_printed_text_is_one_block_wherever_the_kernel_cut_it():
+    from digline.reporting.notebook.sanitize import _outputs
+
+    parts = [("stdout", "one "), ("stderr", "noise"), ("stdout", "two")]
+    cell = {"outputs": [v4.new_output("stream", name=name, text=text) for name, text in parts]}
+    assert list(_outputs(cell)) == ["<pre>one two</pre>"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import mistune
@@ -44,14 +45,23 @@ def fragments(notebook: Node) -> Iterator[str]:
         if cell["cell_type"] == "markdown":
             pieces = [_markdown(cell["source"], cell.get("attachments", {}))]
         else:
-            pieces = [_output(output) for output in cell.get("outputs", ())]
+            pieces = list(_outputs(cell))
         for piece in filter(None, (clean(piece).strip() for piece in pieces)):
             yield piece if piece.startswith("<section") else f'<div class="added">{piece}</div>'
 
 
+def _outputs(cell: Node) -> Iterator[str]:
+    """A kernel cuts printed text wherever it happens to flush, so the parts are joined."""
+    shown = (each for each in cell.get("outputs", ()) if each.get("name") != "stderr")
+    for printed, parts in groupby(shown, lambda each: each.get("name") == "stdout"):
+        if printed:
+            text = "".join(each["text"] for each in parts)
+            yield f"<pre>{escape(_PATH.sub('…', _ESCAPES.sub('', text)))}</pre>"
+        else:
+            yield from map(_output, parts)
+
+
 def _output(output: Node) -> str:
-    if output["output_type"] == "stream" and output["name"] == "stdout":
-        return f"<pre>{escape(_PATH.sub('…', _ESCAPES.sub('', output['text'])))}</pre>"
     data = output.get("data", {})
     if "text/html" in data:
         return str(data["text/html"])
