@@ -435,7 +435,7 @@ class Client(Shown):
         save_tolerance(self.store(suite), name, tolerance, metric=metric)
 
     def save_agreement(self, suite: str, judge: Agreement) -> None:
-        """Write a result of `digline.agreement` to suite.toml: its kappa, cases and threshold."""
+        """Write a result of `digline.agreement` to suite.toml: a kappa, for this very judge."""
         from digline.clients.suite_edits import save_agreement
 
         save_agreement(self.store(suite), judge)

@@ -40,12 +40,16 @@ def save_agreement(store: SuiteStore, judge: Agreement) -> None:
     """Record a check's agreement with people. It applies at once, as it decides no outcome."""
     check_owner(store.folder, judge.labelling.run)
     _refuse_other_rule(store, judge.labelling.run, judge.check, "agreement was measured")
-    _save_rule(store, judge.check, agreement=_inline(judge.record))
+    _save_rule(store, judge.check, agreement=_inline(store, judge.record))
 
 
-def _inline(record: JudgeAgreement) -> InlineTable:
+def _inline(store: SuiteStore, record: JudgeAgreement) -> InlineTable:
+    """The record as suite.toml holds it, with its judge named as stored runs name it."""
     table = tomlkit.inline_table()
     table.update(record.model_dump(exclude_none=True))
+    if record.judge and not is_pseudonym(record.judge, "judge"):
+        key = store.folder.need_key("record the judge of a run that is not stored")
+        table["judge"] = key.pseudonym("judge", record.judge)
     return table
 
 
@@ -94,7 +98,7 @@ def save_commitments(
             cautions[check] = poor  # under pseudonyms, the labels alone may not show it
     with edit_suite_file(store) as document:
         for check, poor in cautions.items():
-            set_rule(store, document, check, agreement=_inline(poor))
+            set_rule(store, document, check, agreement=_inline(store, poor))
         there = [_subject(store, each) for each in store.file.commitments]
         if wanted and "commitments" not in document:
             document.add(tomlkit.nl()).add("commitments", tomlkit.aot())

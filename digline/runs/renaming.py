@@ -33,10 +33,14 @@ def rename_rules(rules: Rules, rename: Callable[[str, str], str]) -> Rules:
 
 def rename_judges(rules: Rules, rename: Callable[[str], str]) -> Rules:
     """The rules with `rename(digest)` in place of each judge's digest."""
-    checks = {
-        name: rule.model_copy(update={"judge": rename(rule.judge)}) if rule.judge else rule
-        for name, rule in rules.checks.items()
-    }
+
+    def renamed(model: Any) -> Any:
+        return model.model_copy(update={"judge": rename(model.judge)}) if model.judge else model
+
+    checks = {name: renamed(rule) for name, rule in rules.checks.items()}
+    for name, rule in checks.items():
+        if rule.agreement:
+            checks[name] = rule.model_copy(update={"agreement": renamed(rule.agreement)})
     return rules.model_copy(update={"checks": checks})
 
 

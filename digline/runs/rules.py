@@ -30,12 +30,16 @@ class FileModel(BaseModel):
 
 
 class JudgeAgreement(FileModel):
-    """How far a check's verdicts agreed with people's labels. It decides no outcome."""
+    """How far a check's verdicts agreed with people's labels. It decides no outcome.
+
+    It holds only under the threshold, the direction and the judge that it was measured with.
+    """
 
     kappa: float = Field(ge=-1, le=1)
     cases: int = Field(gt=0)
     threshold: float | None = None
-    """The check's threshold when this was measured. It says nothing of any other."""
+    direction: Direction | None = None
+    judge: str | None = None
 
 
 class CheckRule(FileModel):
@@ -64,9 +68,12 @@ class CheckRule(FileModel):
 
     @property
     def current_agreement(self) -> JudgeAgreement | None:
-        """The recorded agreement, if it was measured at this threshold."""
-        recorded = self.agreement
-        return recorded if recorded and recorded.threshold == self.threshold else None
+        """The recorded agreement, if it was measured on the verdicts that this rule gives."""
+        if (recorded := self.agreement) is None:
+            return None
+        then = recorded.threshold, recorded.direction or "higher", recorded.judge
+        now = self.threshold, self.direction or "higher", self.judge
+        return recorded if then == now else None
 
 
 class FieldRule(FileModel):

@@ -1,10 +1,13 @@
 """A judge that agrees poorly with people is flagged wherever its numbers are promised."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import digline as dl
+from digline.runs.rules import CheckRule, Rules
 
 FLAG = "agrees poorly with people"
 
@@ -102,3 +105,56 @@ def test_a_kappa_holds_only_at_its_own_threshold(tmp_path, wrong):
     accepted = page(client.reference(), tmp_path)
     assert outdated not in accepted
     assert (FLAG in accepted) is bool(wrong)
+
+
+def judged_by(judge, table):
+    rules = Rules(checks={"score": CheckRule(judge=judge)})
+    return dl.load(table.drop(columns="label")).under(rules)
+
+
+@pytest.mark.parametrize("wrong", [0, 36])
+@pytest.mark.parametrize("stored", [True, False])
+def test_a_kappa_holds_only_for_its_own_judge(tmp_path, wrong, stored):
+    outdated, table = "or with another judge", verdicts(wrong)
+    labels = table[["case_id", "label"]]
+    client, loose = dl.Client.init(tmp_path / "client", "Newcomer"), judged_by("0ddba11", table)
+    run = client.add(loose, "s")
+    client.save_agreement("s", dl.agreement(run if stored else loose, labels=labels))
+    assert "0ddba11" not in client.suite_path("s").read_text("utf-8")
+    client.promote(by="Demo approver")
+    first = page(client.reference(), tmp_path)
+    assert outdated not in first
+    assert (FLAG in first) is bool(wrong)
+
+    client.add(judged_by("ca11ab1e", table), "s")
+    assert outdated in floor(client.run()).clause()
+    client.promote(by="Demo approver", accept="The judge was replaced.")
+    copy = dl.Client(client.handover(tmp_path / "copy").path)
+    for folder in (client, copy):
+        second = page(folder.reference(), tmp_path)
+        assert outdated in second
+        assert FLAG not in second
+
+    client.save_agreement("s", dl.agreement(client.run(), labels=labels))
+    assert outdated not in page(client.reference(), tmp_path)
+    assert client.verify()
+
+
+def test_an_applied_kappa_stays_with_its_judge_through_redaction_and_storage(tmp_path):
+    table = verdicts(36)
+    loose = judged_by("0ddba11", table)
+    loose = dl.agreement(loose, labels=table[["case_id", "label"]]).apply(loose)
+    stored = dl.Client.init(tmp_path / "client", "Newcomer").add(loose, "s")
+    assert FLAG in page(loose, tmp_path)
+    assert FLAG in floor(stored).clause()
+    assert "0ddba11" not in Path(stored.header.source).read_text("utf-8")
+
+
+def test_a_kappa_holds_only_in_its_own_direction():
+    table = verdicts(0)
+    run = dl.load(table.drop(columns="label").assign(score=0.2 + 0.6 * table["score"]))
+    run = run.under(Rules(checks={"score": CheckRule(threshold=0.5)}))
+    run = dl.agreement(run, labels=table[["case_id", "label"]]).apply(run)
+    for direction, outdated in (("higher", False), ("lower", True)):
+        turned = run.under(Rules(checks={"score": CheckRule(direction=direction)}))
+        assert ("another pass mark" in floor(turned).clause()) is outdated

@@ -285,7 +285,7 @@ class SuiteStore:
         for name, spec in self.file.checks.items():
             if words := {key: value for key in DESCRIPTIVE if (value := getattr(spec, key))}:
                 rule = frozen.check(name).model_copy(update=words)
-                # A kappa that was measured at a later threshold is not about this reference.
+                # A kappa under a later threshold or judge is not about this reference.
                 kept = rule.current_agreement or frozen.check(name).current_agreement
                 checks[name] = rule.model_copy(update={"agreement": kept}) if kept else rule
         return frozen.model_copy(update={"checks": checks})

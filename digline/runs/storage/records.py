@@ -27,7 +27,8 @@ _Column = Annotated[str, Field(pattern=pattern("column"))]
 
 
 def _judges_keyed(rules: Rules) -> Rules:
-    if not all(is_pseudonym(rule.judge, "judge") for rule in rules.checks.values() if rule.judge):
+    judges = [at.judge for rule in rules.checks.values() for at in (rule, rule.agreement) if at]
+    if not all(is_pseudonym(each, "judge") for each in judges if each):
         raise ValueError("a judge is not a keyed digest")
     return rules
 

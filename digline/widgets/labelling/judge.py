@@ -9,10 +9,11 @@ from markupsafe import Markup
 
 from digline.analysis.calibration.agreement.measure import agreement
 from digline.analysis.metrics.positive import predicting_checks
+from digline.errors import DiglineError
 from digline.widgets.base import Panel, button, field, on_change, row, show
 from digline.widgets.markup import faint, tag
 from digline.widgets.parts.paging import PagedTable
-from digline.widgets.parts.saving import confirm_saved, to_paste
+from digline.widgets.parts.saving import NO_CLIENT, confirm_saved, to_paste
 from digline.widgets.thresholds import ThresholdSlider
 
 MOST_LIVE_VERDICTS = 20_000
@@ -79,6 +80,8 @@ class AgreementPanel(Panel):
         client, suite, judge = self._tuning.client, self._tuning.suite, self.value
         with self.explaining():
             if client is None or suite is None:
+                if judge.record.judge:  # only the client's key gives its name in suite.toml
+                    raise DiglineError(f"Nothing was saved. {NO_CLIENT}")
                 record = judge.record.model_dump(exclude_none=True)
                 table = {"checks": {judge.check: {"agreement": record}}}
                 self.message.value = to_paste(tomlkit.dumps(table))

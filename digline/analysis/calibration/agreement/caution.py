@@ -14,7 +14,7 @@ _PASSING = frozenset({"pass", "passed", "ok", "good"})
 
 
 def find_poor_agreement(run: Run, check: str) -> JudgeAgreement | None:
-    """The check's agreement with people, if it is poor or known only at another threshold.
+    """The check's agreement with people, if it is poor or known only under other rules.
 
     That is the one in the run's rules or the one with the run's own labels, whichever rests on
     more cases.

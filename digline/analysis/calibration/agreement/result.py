@@ -57,13 +57,16 @@ class Agreement(ByMetric):
 
     @property
     def record(self) -> JudgeAgreement:
-        """The numbers that suite.toml holds."""
+        """What suite.toml holds: the figures, and the rule and the judge that they are about."""
         if np.isnan(self.kappa.value):
             raise DiglineError("Kappa is undefined, as every case is in one class. Label more.")
+        rule = self.labelling.run.header.rules.check(self.check)
         return JudgeAgreement(
             kappa=round(self.kappa.value, 3),
             cases=round(self.kappa.total),
-            threshold=self.labelling.run.header.rules.check(self.check).threshold,
+            threshold=rule.threshold,
+            direction="lower" if rule.sign < 0 else None,
+            judge=rule.judge,
         )
 
     def apply(self, run: Run) -> Run:
@@ -124,7 +127,7 @@ class Agreement(ByMetric):
 
 
 class OutdatedAgreement(JudgeAgreement):
-    """One that was measured at another threshold than the check has now."""
+    """One that was measured under another threshold, direction or judge than the check has now."""
 
 
 def warn_of_judge(check: str, found: JudgeAgreement, locale: str = "en") -> str:
