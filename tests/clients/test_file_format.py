@@ -15,7 +15,7 @@ from pydantic.json_schema import models_json_schema
 import digline as dl
 from digline.reporting.stamp import sealed
 from digline.runs.header import Prompt
-from digline.runs.storage import rows, version1
+from digline.runs.storage import envelope, rows, version1
 from digline.runs.storage.schema import schema
 from digline.runs.tables import CASES, VERDICTS
 from tests.clients.folders import digline, edit, list_signer, parts, run, ssh_key, travelling_files
@@ -178,6 +178,18 @@ def test_edited_payload_is_found(accepted):
     assert "payload was edited" in accepted.verify().problems[0]
     with pytest.raises(dl.DiglineError, match="edited"):
         _ = accepted.run().payload
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"names": None}, {"names": "text"}, {"names": {"a": 0.5}}, {"name": []}, {"more": 1}]
+)
+def test_a_private_file_with_a_value_of_the_wrong_type_is_refused(accepted, wrong):
+    (path,) = accepted.private.glob("payload/s/0002-*")
+    _, line, payload = path.read_bytes().split(b"\n", 2)
+    changed = json.dumps(json.loads(line) | wrong).encode() + b"\n"
+    path.write_bytes(envelope.sealed("private", changed, accepted.store("s").folder.key) + payload)
+    with pytest.raises(dl.DiglineError, match="line 2 is not as digline writes it"):
+        accepted.compare()
 
 
 def test_the_published_schema_is_current():

@@ -1,17 +1,18 @@
 """The private file of a run or an approval: what its pseudonyms stand for, and its payload."""
 
 import io
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import orjson
+from pydantic import Field, ValidationError
 
 from digline.display.progress import progress
 from digline.files import atomic_writer
 from digline.runs.pseudonyms import Key
+from digline.runs.rules import FileModel
 from digline.runs.storage import envelope
 from digline.runs.storage.envelope import Envelope, damaged
 
@@ -22,16 +23,15 @@ _ROWS_AT_A_TIME = 20_000
 _BYTES_AT_A_TIME = 8 * 2**20
 
 
-@dataclass(frozen=True, kw_only=True)
-class Private:
+class Private(FileModel):
     """The second line of the file. One line follows for each piece of payload."""
 
     belongs_to: str
     """The digest of the travelling file."""
     name: str | None = None
-    source: str | None = field(default=None, repr=False)
+    source: str | None = Field(default=None, repr=False)
     payload_digest: str = "0" * 64
-    names: Mapping[str, str] = field(repr=False)
+    names: dict[str, str] = Field(repr=False)
 
 
 def write(path: Path, private: Private, key: Key, payload: "pd.DataFrame | None" = None) -> None:
@@ -77,8 +77,8 @@ def _head(file: BinaryIO, path: Path, key: Key | None) -> Private:
     line = envelope.unix(file.readline())
     opened.check(line, key)
     try:
-        return Private(**orjson.loads(line))
-    except (orjson.JSONDecodeError, TypeError):
+        return Private.model_validate(orjson.loads(line), strict=True)
+    except (orjson.JSONDecodeError, ValidationError):
         raise damaged(path, "line 2 is not as digline writes it") from None
 
 
