@@ -6,7 +6,7 @@ import re
 from datetime import date
 from functools import cache
 
-from pydantic import ValidationError
+from pydantic import PositiveInt
 
 from digline.clients.comparing import StoredComparison
 from digline.clients.folder import run_number
@@ -31,7 +31,7 @@ class Stamp(FileModel):
     suite: str | None = None
     runs: tuple[tuple[str, str], ...] = ()
     """The id and digest of each run of the reference, then of the candidate."""
-    approval: tuple[int, str] | None = None
+    approval: tuple[PositiveInt, str] | None = None
     """The number and digest of the reference."""
     pooled: tuple[tuple[str, str], ...] = ()
     """The runs of a candidate that pools several."""
@@ -41,7 +41,7 @@ class Stamp(FileModel):
     """The digests of the withdrawals that were then on record."""
     missing: tuple[str, ...] = ()
     """The ids of the runs that it should rest on, and that were gone."""
-    last_run: int | None = None
+    last_run: PositiveInt | None = None
     """The highest number of a run that it rests on."""
     period: str | None = None
     """Of a statement, whose `approval` is the last one on the day that it was `made`."""
@@ -99,7 +99,7 @@ def stamp_in(page: str) -> Stamp | None:
     found = _STAMP.search(page)
     try:
         return found and Stamp.model_validate_json(html.unescape(found[1]) or "{}")
-    except ValidationError:
+    except ValueError:  # from pydantic, or from an entity with too many digits
         return None
 
 

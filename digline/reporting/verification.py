@@ -1,6 +1,7 @@
 """Whether a report or a statement matches the stored runs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,11 @@ LARGEST_REPORT = 50 * 2**20
 _SETTINGS = {"positive", "alpha", "strict", "margin", "new_cases"}
 _WITH_FIGURES = ("cover", "checks", "answers", "trend", "record", "method")
 _OTHER_DIGESTS = "Its runs, references or labels are not those stored here: the digests differ."
+_MISSING = "It rests on runs that are missing: {}. Restore them."
+_UNREADABLE = (
+    "This folder does not have the suite, runs, reference or settings that it names, or cannot "
+    "read them. Mend any other problem that `digline verify` lists, or export it again."
+)
 _OTHER_WORDING = (
     "Another version of digline worded it, so its verdict and figures were checked and its "
     "sentences were not. The stored runs give: {}."
@@ -75,8 +81,17 @@ def match_report(path: StrPath, client: Client) -> Match:
         )
     try:
         return (_match_statement if stamp.period else _match_comparison)(shown, stamp, client)
-    except DiglineError as error:
-        return Match([f"Its run or its reference cannot be read here. {error}"])
+    except DiglineError:  # its message may quote the stamp, which anybody can have written
+        return Match([_name_absent(stamp, client) or _UNREADABLE])
+
+
+def _name_absent(stamp: Stamp, client: Client) -> str | None:
+    """A sentence on the stamp's runs that the folder once held, from the folder's own record."""
+    named = {id for id, _ in (*stamp.runs, *stamp.pooled)}
+    with suppress(DiglineError):
+        if gone := [id for id in client.store(stamp.suite).deleted if id in named]:
+            return _MISSING.format(", ".join(gone))
+    return None
 
 
 Shown = list[tuple[str, str]]
@@ -89,11 +104,13 @@ def _match_statement(shown: Shown, stamp: Stamp, client: Client) -> Match:
     store = _as_it_was(stamp, client, stamp.approval[0])
     drawn = draw_up(store, Period.parse(stamp.period), stamp.made, travelling=True)
     if gone := [each.id for each in drawn.missing if each.id not in stamp.missing]:
-        return Match([f"It rests on runs that are missing: {', '.join(gone)}. Restore them."])
+        return Match([_MISSING.format(", ".join(gone))])
     page = render(drawn, full=False, locale=stamp.locale)
     again, today = stamp_in(page), dict(facts.split_sections(page))
     if not again or again != stamp.model_copy(update={"wording": again.wording}):
         return Match([_OTHER_DIGESTS])
+    if not dict(shown).keys() <= today.keys():
+        return Match(["It has a section that no statement has."])
     if again.wording != stamp.wording:
         return Match(_disagreeing(shown, _in_figures(today)), _OTHER_WORDING.format(drawn.state))
     absent = [(name, "") for name in today if name not in dict(shown)]
@@ -132,7 +149,7 @@ def _disagreeing(shown: Shown, agrees: Agrees) -> list[str]:
 
 
 def _in_every_fact(today: facts.Sections, name: str, markup: str) -> bool:
-    return facts.list_facts(markup) == facts.list_facts(today.get(name, ""))
+    return facts.list_facts(markup) == facts.list_facts(today[name])
 
 
 def _in_figures(

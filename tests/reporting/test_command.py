@@ -1,15 +1,18 @@
 import base64
+import html
 import io
+import json
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 import digline as dl
-from digline.reporting.stamp import sealed
+from digline.reporting.stamp import Stamp, sealed, stamp_in
 from digline.reporting.verification import report_matches
 from digline.reporting.withheld import describe_withheld
 from tests.reporting.pages import SECRET, digline, results, text_of
@@ -144,6 +147,44 @@ def test_a_report_that_does_not_match_is_told_apart(page, client, files, tmp_pat
     assert digline("verify", "-C", client.path, "--report", path).exit_code == 2
     path.write_text(made, encoding="utf-8")
     assert "another client" in report_matches(path, dl.Client.init(tmp_path / "other"))[0]
+
+
+def restamped(made, /, **changes):
+    stamp = json.dumps(stamp_in(made).model_dump(mode="json") | changes)
+    return sealed(re.sub('(?<="digline-stamp" content=")[^"]*', lambda _: html.escape(stamp), made))
+
+
+@pytest.mark.parametrize("kind", ["report", "statement"])
+def test_nothing_in_a_stamp_is_quoted_or_raised(page, client, tmp_path, kind):
+    path, month = tmp_path / "checked.html", f"{client.run().header.time:%Y-%m}"
+    statement = dl.statement(client, month, path).read_text(encoding="utf-8")
+    made = page(client.compare()) if kind == "report" else statement
+    texts = [SECRET, "", "\0", "../..", SECRET * 500, "0001-01-01", "9999-12-31", "9999", "0000"]
+    numbers = [-1, 0, 1, 99, 10**30]
+    pairs = [[[each, each]] for each in texts]
+    values = [*texts, *numbers, *pairs, [SECRET], *([each, SECRET] for each in numbers), None]
+    for name in Stamp.model_fields.keys() - {"version", "wording"}:
+        for value in values:
+            path.write_text(restamped(made, **{name: value}), encoding="utf-8")
+            assert SECRET not in " ".join(report_matches(path, client))
+    for wrong in ({"suite": SECRET}, {"positive": SECRET}, {"locale": SECRET}):
+        path.write_text(restamped(made, **wrong), encoding="utf-8")
+        assert report_matches(path, client)
+    path.write_text(made.replace('stamp" content="', f'stamp" content="&#{"1" * 5000};'), "utf-8")
+    assert report_matches(path, client) == ["It is not a report made by digline."]
+
+
+def test_the_name_of_a_foreign_section_is_not_quoted(client, tmp_path):
+    path = dl.statement(client, f"{client.run().header.time:%Y-%m}", tmp_path / "checked.html")
+    forged = path.read_text(encoding="utf-8").replace('section="method"', 'section="Zxqrossi"')
+    path.write_text(sealed(forged), encoding="utf-8")
+    assert report_matches(path, client) == ["It has a section that no statement has."]
+
+
+def test_a_report_on_a_deleted_run_names_it(client, tmp_path):
+    path, header = dl.report(client.compare(), tmp_path / "checked.html"), client.run().header
+    Path(header.source).unlink()
+    assert f"runs that are missing: {header.id}." in report_matches(path, client)[0]
 
 
 def test_it_says_which_names_the_report_hides(tmp_path):
