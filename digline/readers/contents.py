@@ -68,9 +68,7 @@ class Loaded(dict[str, Run]):
         lines.append(f"Runs: {len(self)}")
         for at, (name, run) in enumerate(self.items(), 1):
             lines += _about(run, f"{name if names else at}: " if len(self) > 1 else "", names)
-        return "\n".join(
-            [*lines, f"Kept private: {_join_distinct(private) or 'nothing but the ids'}"]
-        )
+        return "\n".join([*lines, _about_private(private, names)])
 
     def cautions(self, *, names: bool = True, options: bool = True) -> list[str]:
         """The lines of `describe` that tell what was not read."""
@@ -85,6 +83,15 @@ class Loaded(dict[str, Run]):
 
 def _join_distinct(names: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(names))
+
+
+def _about_private(columns: Sequence[str], names: bool) -> str:
+    with nullcontext() if names else for_a_log():
+        shown = [discreet(name) for name in dict.fromkeys(columns)]
+    named = [name for name in shown if name != HIDDEN]
+    if hidden := len(shown) - len(named):
+        named.append(f"other columns: {hidden:,} (a terminal shows their names)")
+    return f"Kept private: {_join_distinct(named) or 'nothing but the ids'}"
 
 
 def _about_columns(columns: Sequence[ColumnRole]) -> Iterator[str]:

@@ -351,3 +351,30 @@ def test_a_log_names_no_sheet(tmp_path):
 def test_a_table_with_very_many_checks_is_read_without_warnings():
     table = pd.DataFrame({"case_id": ["a", "b"], **{f"accuracy_{at}": [0, 1] for at in range(120)}})
     assert len(dl.load(table).checks) == 120
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("id,Rossi score,Rossi score\na,1,0\n", "two columns"),
+        ("id,Rossi score\na,1\nb,2\nc,1.2.3\n", "not a number"),
+        ("id,Rossi\na,1\nb,2\n", "candidates"),
+        ("id,score,Rossi notes\na,0,9\nb,0,8\n", "decimal comma"),
+        ("id,score,Rossi rank\na,1,1\na,0,2\nb,1,1\nb,0,2\n", "ranking"),
+        ("id,score,run\na,1,Rossi\na,0,Rossi 2\n", "2 runs"),
+    ],
+)
+def test_a_refusal_in_a_log_quotes_no_name_from_the_file(text, problem, write):
+    with pytest.raises(dl.DiglineError, match="Rossi"):
+        dl.load(write(text))
+    with for_a_log(), pytest.raises(dl.DiglineError, match=problem) as caught:
+        dl.load(write(text))
+    assert "rossi" not in str(caught.value).lower()
+
+
+def test_a_description_for_a_log_only_counts_the_private_columns(write):
+    runs = dl.load_all(write("id,score,output,Rossi notes\na,1,yes,late\n"))
+    assert runs.describe().endswith("Kept private: output, Rossi notes")
+    assert runs.describe(names=False).endswith(
+        "Kept private: output, other columns: 1 (a terminal shows their names)"
+    )

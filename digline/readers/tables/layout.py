@@ -97,8 +97,14 @@ class Layout:
         if not found and name not in self.options.optional:
             raise NoResults(f"{self.table.source} has no column {name!r}. Check its spelling.")
         if len(found) > 1:
-            raise DiglineError(f"{self.table.source}: two columns are called {name!r}. Rename one.")
+            raise self.duplicate(name)
         return found[0] if found else None
+
+    def duplicate(self, name: str) -> DiglineError:
+        """The refusal of two columns with one name."""
+        return DiglineError(
+            f"{self.table.source}: two columns are called {discreet(name)!r}. Rename one."
+        )
 
     def ambiguity(self, role: str, rivals: Sequence[Column]) -> DiglineError:
         """The refusal to choose among columns."""

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from digline.errors import DiglineError
 from digline.readers.names import column_key
 from digline.readers.tables import vocabulary as names
 from digline.readers.tables.cells import CALL_WORDS, STATUS_WORDS, VERDICT_WORDS, meanings
@@ -272,9 +271,7 @@ def _name_checks(layout: Layout) -> None:
             column.check = column.name
     for check, count in Counter(column.check for column in layout.checks).items():
         if count > 1:
-            raise DiglineError(
-                f"{layout.table.source}: two columns are called {check!r}. Rename one."
-            )
+            raise layout.duplicate(str(check))
     for column in layout.checks:
         stem = re.sub("_(score|value)$", "", column.key) + "_"
         for other in (each for each in layout.free() if each.key.startswith(stem)):
