@@ -302,11 +302,12 @@ class Suite:
         """
         from digline.readers.dates import as_time
         from digline.suites.production.capture import capture
+        from digline.suites.production.log import Log
 
         time = None if date is None else as_time(date)
         with self._pool("capture", fresh, options) as pool:
             return capture(
-                self._definition, pool, log, fields=fields or {}, paraphrase=paraphrase, time=time
+                self._definition, pool, Log(log, fields or {}), paraphrase=paraphrase, time=time
             )
 
     @property

@@ -6,6 +6,7 @@ import pytest
 
 import digline as dl
 from digline.suites.production import capture
+from digline.suites.production import log as reading
 from digline.widgets.drafts import DraftReview
 
 LOG = [
@@ -190,3 +191,59 @@ def test_one_record_shows_whether_the_day_comes_first(suite, monkeypatch):
     with pytest.raises(dl.DiglineError, match=r"swapped.*--date"):
         suite.capture("log.csv")
     assert f"{suite.capture('log.csv', date='2026-03-04').run.header.time:%Y-%m-%d}" == "2026-03-04"
+
+
+@pytest.fixture
+def judged(client):
+    """A suite whose check uses the judge, and the prompts that the judge has had."""
+    asked = []
+    parts = {"cases": [{"input": "a"}], "judge": lambda prompt: asked.append(prompt) or "PASS"}
+    return dl.Suite.load(client, "judged", checks={"grounded": "faithful"}, **parts), asked
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [({"date": "04/03/2026"}, "swapped"), ({"cost": [1] * 6 + ["free"]}, "row 8, column 'cost'")],
+)
+def test_a_fault_late_in_the_log_is_refused_before_the_judge_is_paid(
+    judged, column, message, monkeypatch
+):
+    for module in (capture, reading):
+        monkeypatch.setattr(module, "BATCH", 2)
+    suite, asked = judged
+    pd.DataFrame(LOG).assign(context="c", **column).to_csv("log.csv", index=False)
+    with pytest.raises(dl.DiglineError, match=message):
+        suite.capture("log.csv")
+    assert not asked
+
+
+def test_the_log_is_parsed_once(suite, judged, monkeypatch):
+    parsed, parse = [], reading.stream_records
+    monkeypatch.setattr(reading, "stream_records", lambda *a: parsed.append(a) or parse(*a))
+    pd.DataFrame(LOG).assign(context="c", date="2026-03-04").to_csv("log.csv", index=False)
+    for each in (suite, judged[0]):
+        assert f"{each.capture('log.csv').run.header.time:%Y-%m-%d}" == "2026-03-04"
+    assert len(parsed) == 2
+
+
+def test_what_was_not_checked_or_not_read_is_told(judged):
+    Path("log.csv").write_text("input,output,context,date\na,b,c,Monday\nd,e,,Monday\n")
+    result = judged[0].capture("log.csv")
+    assert (result.records, result.unchecked) == (1, 1)
+    assert "1 other record" in repr(result) and "dated today" in repr(result)
+    assert "dated today" not in repr(judged[0].capture("log.csv", date="2026-03-04"))
+
+
+def test_thousands_beside_decimal_commas_are_not_read_as_decimals(suite):
+    Path("log.csv").write_text("input;output;cost;latency_ms\na;b;0,5;900\nc;d;0,25;1.250\n")
+    with pytest.raises(dl.DiglineError, match=r"row 3, column 'latency_ms'.*decimals or thousands"):
+        suite.capture("log.csv")
+    Path("log.csv").write_text("input;output;cost;latency\na;b;0,5;1,250\n")
+    assert set(suite.capture("log.csv").run.verdicts["latency"]) == {1.25}
+
+
+@pytest.mark.parametrize("text", ["", "input,output\n"])
+def test_an_empty_log_is_called_empty(suite, text):
+    Path("log.csv").write_text(text)
+    with pytest.raises(dl.DiglineError, match="it has no records"):
+        suite.capture("log.csv")

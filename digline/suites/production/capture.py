@@ -5,24 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.display.wording import counted
 from digline.errors import DiglineError
-from digline.files import StrPath
 from digline.runs.assembly import assemble
 from digline.runs.header import Header
 from digline.runs.run import Run
-from digline.suites.cases.case import Case
 from digline.suites.checks.checklist import Checklist
 from digline.suites.checks.judged import Rubric
 from digline.suites.definition import Definition
 from digline.suites.endpoints.base import Endpoint, Request
 from digline.suites.production.drafts import Draft, Drafts, anonymize, draft_id
-from digline.suites.production.log import BATCH, last_time, read_log
-from digline.suites.reply import Reply
+from digline.suites.production.log import BATCH, Log
 from digline.suites.runner.evaluation import Evaluation, Sample
 from digline.suites.runner.pool import Pool
 
@@ -39,28 +35,40 @@ class Capture(Shown):
 
     run: Run
     records: int
+    """Records that were checked."""
+    unchecked: int
+    """Further records, to which no check applies."""
     failed: int
     """Records that failed a check."""
     drafts: int
     """New drafts; the other failures repeat a draft or a case."""
+    unread_dates: bool
+    """The log has dates that cannot be read, so the run has the time of the capture."""
 
     def _view(self) -> View:
         view = self.run._view()
         title = f"{self.failed:,} of {counted(self.records, 'record')} failed a check."
         drafts = f"That gives {counted(self.drafts, 'new draft case')}." * bool(self.failed)
-        return replace(view, title=title, lines=[drafts, view.title, *view.lines])
+        lines = [drafts, view.title, *view.lines]
+        if self.unchecked:
+            lines.append(f"No check applies to {counted(self.unchecked, 'other record')}.")
+        if self.unread_dates:
+            lines.append(
+                "Some of the log's dates are unreadable or in the future, so the run is dated "
+                "today. To date it, write them as 2026-03-31, or give --date."
+            )
+        return replace(view, title=title, lines=lines)
 
 
 def capture(
     definition: Definition,
     pool: Pool,
-    log: StrPath,
+    log: Log,
     *,
-    fields: Mapping[str, str],
     paraphrase: bool,
     time: datetime | None,
 ) -> Capture:
-    """Stream the log in batches, keeping the text of the records that did not pass."""
+    """Check the log in batches, keeping the text of the records that did not pass."""
     drafts = Drafts(definition.need_home("A capture"))
     checks = definition.checklist()
     if not any(each.check.type != "label" for each in checks.shared.values()):
@@ -73,36 +81,48 @@ def capture(
     known = drafts.ids() | {
         draft_id(anonymize(case.input), anonymize(case.context)) for case in definition.read_cases()
     }
-    time = time or last_time(log, fields)
     evaluation = Evaluation(pool, checks, judge)
-    outputs = _samples(read_log(log, fields), checks)
+    outputs = _samples(log, checks)
+    if judged:  # a fault anywhere in the log is refused before any call is paid for
+        outputs = iter(list(outputs))
+        time = time or log.last_time()
     new: dict[str, Draft] = {}
-    records = failed = 0
+    checked = failed = 0
     with progress("Reading the log", unit="record") as bar:
         while batch := list(islice(outputs, BATCH)):
             for output, names in _failures(evaluation, batch):
                 failed += 1
-                input, context = (
-                    anonymize(output.task.case.input),
-                    anonymize(output.task.case.context),
-                )
-                if (id := draft_id(input, context)) not in known:
-                    known.add(id)
-                    said = anonymize(output.reply.output)
-                    new[id] = Draft(id=id, input=input, context=context, output=said, failed=names)
-            records += len(batch)
+                draft = _draft(output, names)
+                if draft.id not in known:
+                    new.setdefault(draft.id, draft)
+            checked += len(batch)
             bar.update(len(batch))
-    if not records:
+    if not checked:
         raise DiglineError(
-            f"{Path(log).name}: it has no record that one of the suite's checks applies to."
+            f"{log.name}: it has no record that one of the suite's checks applies to."
         )
+    time = time or log.last_time()
     if paraphrase and judge:
         new |= _paraphrase(new, pool, judge)
     header = definition.header(checks, None, judge if judged else None)
     header = replace(header, kind="capture", time=time or header.time)
     run = definition.store(evaluation.run(header))
     drafts.add(list(new.values()))
-    return Capture(run=run, records=records, failed=failed, drafts=len(new))
+    return Capture(
+        run=run,
+        records=checked,
+        unchecked=log.records - checked,
+        failed=failed,
+        drafts=len(new),
+        unread_dates=log.has_dates and time is None,
+    )
+
+
+def _draft(output: Sample, failed: tuple[str, ...]) -> Draft:
+    input, context = anonymize(output.task.case.input), anonymize(output.task.case.context)
+    said = anonymize(output.reply.output)
+    id = draft_id(input, context)
+    return Draft(id=id, input=input, context=context, output=said, failed=failed)
 
 
 def _failures(
@@ -121,10 +141,10 @@ def _failures(
     return ((batch[at], tuple(names)) for at, names in failing.items())
 
 
-def _samples(records: Iterator[tuple[Case, Reply]], checks: Checklist) -> Iterator[Sample]:
+def _samples(log: Log, checks: Checklist) -> Iterator[Sample]:
     """A request that comes again is another sample of the same case."""
     seen: Counter[str] = Counter()
-    for case, reply in records:
+    for case, reply in log:
         if (task := checks.without_answers(case, reply)).checks:
             yield Sample(task, seen[case.id], reply)
         seen[case.id] += 1

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from digline.errors import DiglineError
-from digline.files import StrPath
+from digline.files import StrPath, typed_path
 from digline.readers.dates import AmbiguousDate, as_time, read_dates
 from digline.readers.names import digest
 from digline.readers.tables import cells
@@ -36,20 +36,47 @@ FIELDS = {
 }
 
 
-def read_log(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[Case, Reply]]:
+class Log:
     """Each record as a case and its reply. `paths` says where a field is, if not in its place."""
-    records = _records(log, paths)
-    while batch := dict(islice(records, BATCH)):
-        amounts = (_amounts(batch, key, log) for key in ("cost", "latency", "latency_ms"))
-        for values, cost, latency, millis in zip(batch.values(), *amounts, strict=True):
-            input, context = _question(values["input"]), context_text(values.get("context"))
-            reply = _reply(values)
-            reply.cost, reply.latency = cost, latency if millis is None else millis / 1000
-            id = f"record-{digest([input, context])[:16]}"
-            yield Case(id=id, input=input, context=context), reply
+
+    def __init__(self, path: StrPath, paths: Mapping[str, str]) -> None:
+        self._path, self._paths, self.name = typed_path(path), paths, Path(path).name
+        self.records = 0
+        """How many have been read."""
+        self._dates: dict[str, int] = {}
+
+    def __iter__(self) -> Iterator[tuple[Case, Reply]]:
+        records = _records(self._path, self._paths)
+        while batch := dict(islice(records, BATCH)):
+            self.records += len(batch)
+            self._dates |= {as_text(v["date"]): row for row, v in batch.items() if v.get("date")}
+            amounts = _amounts(batch, self.name)
+            for values, cost, latency, millis in zip(batch.values(), *amounts, strict=True):
+                input, context = _question(values["input"]), context_text(values.get("context"))
+                reply = _reply(values)
+                reply.cost, reply.latency = cost, latency if millis is None else millis / 1000
+                id = f"record-{digest([input, context])[:16]}"
+                yield Case(id=id, input=input, context=context), reply
+        if not self.records:
+            raise DiglineError(f"{self.name}: it has no records. Give a log that has some.")
+
+    @property
+    def has_dates(self) -> bool:
+        return bool(self._dates)
+
+    def last_time(self) -> datetime | None:
+        """Call it once all is read, since one record may show whether the day comes first."""
+        column = pd.Series([*self._dates], [*self._dates.values()], "str", name="date")
+        try:
+            found = read_dates(column).dropna()
+        except cells.BadCell as fault:
+            if "date" in self._paths or isinstance(fault, AmbiguousDate):
+                raise DiglineError(f"{self.name}, {fault} Or give the day with --date.") from None
+            return None
+        return as_time(found.max().floor("s").to_pydatetime()) if len(found) else None
 
 
-def _records(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(log: Path, paths: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """The values of each row that holds a request, by its number."""
     for name in paths.keys() - FIELDS.keys():
         raise DiglineError(f"A log has no field {name!r}. Name one of {', '.join(FIELDS)}.")
@@ -60,7 +87,7 @@ def _records(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[int, dict
         values = _values(record, paths)
         if "input" not in values or (at == 0 and "output" not in {*values, *paths}):
             raise DiglineError(
-                f"{Path(log).name}, row {number}: a record needs `input` and `output` (or "
+                f"{log.name}, row {number}: a record needs `input` and `output` (or "
                 "`request` and `response`). Say where they are, as in `--field output=result.text`."
             )
         unseen.difference_update(values)
@@ -68,9 +95,7 @@ def _records(log: StrPath, paths: Mapping[str, str]) -> Iterator[tuple[int, dict
         if values.get("output") is not None or not (input is None or statistics_named(input)):
             yield number, values
     for name in unseen:
-        raise DiglineError(
-            f"{Path(log).name}: no record has the path given for `{name}`. Check it."
-        )
+        raise DiglineError(f"{log.name}: no record has the path given for `{name}`. Check it.")
 
 
 def _values(record: Mapping[str, Any], paths: Mapping[str, str]) -> dict[str, Any]:
@@ -156,24 +181,22 @@ def _listed(value: Any) -> list[Any] | None:
     return value if value is None or isinstance(value, list) else [value]
 
 
-def last_time(log: StrPath, paths: Mapping[str, str]) -> datetime | None:
-    """Of the whole log, since one record may show for all whether the day comes first."""
-    dates = {as_text(each["date"]): at for at, each in _records(log, paths) if each.get("date")}
+def _amounts(batch: Mapping[int, Mapping[str, Any]], source: str) -> list[list[float | None]]:
+    """The batch's cost, latency and latency_ms as numbers, and None where there is none."""
+    columns = [
+        pd.Series([each.get(key) for each in batch.values()], list(batch), name=key)
+        for key in ("cost", "latency", "latency_ms")
+    ]
+    decimal_comma = any(cells.uses_decimal(column, ",") for column in columns)
     try:
-        found = read_dates(pd.Series([*dates], [*dates.values()], "str", name="date")).dropna()
+        return [_numbers(column, decimal_comma) for column in columns]
     except cells.BadCell as fault:
-        if "date" in paths or isinstance(fault, AmbiguousDate):
-            raise DiglineError(f"{Path(log).name}, {fault} Or give the day with --date.") from None
-        return None
-    return as_time(found.max().floor("s").to_pydatetime()) if len(found) else None
+        raise DiglineError(f"{source}, {fault}") from None
 
 
-def _amounts(batch: Mapping[int, Mapping[str, Any]], key: str, log: StrPath) -> list[Any]:
-    """A column of the batch as numbers, and None where there is none."""
-    given = pd.Series([each.get(key) for each in batch.values()], list(batch), name=key)
-    try:
-        found = cells.numbers(given)
-        cells.refuse(given, (found < 0) | (found > LARGEST_NUMBER), "give a number of 0 or more.")
-    except cells.BadCell as fault:
-        raise DiglineError(f"{Path(log).name}, {fault}") from None
+def _numbers(column: pd.Series, decimal_comma: bool) -> list[float | None]:
+    # Milliseconds seldom have three decimals, so other columns do not settle 1,200.
+    unsure = column.name == "latency_ms" and cells.texts(column).str.contains(",").any()
+    found = cells.numbers(column, decimal_comma=decimal_comma and not unsure)
+    cells.refuse(column, (found < 0) | (found > LARGEST_NUMBER), "give a number of 0 or more.")
     return found.astype(object).where(found.notna(), None).tolist()
