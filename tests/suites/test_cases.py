@@ -146,3 +146,39 @@ def test_bad_yaml_is_refused(text, message):
     with pytest.raises(dl.DiglineError, match=message) as caught:
         read("cases.yml")
     assert "SECRET" not in str(caught.value)
+
+
+def test_a_number_that_stands_for_text_stays_as_typed():
+    Path("c.yaml").write_text(
+        "- turns: [1.10, {input: a, expected: 2.50, relevant_ids: [3.10]}]\n"
+        "  checks:\n"
+        "    - {type: contains, value: [4.90, 30], threshold: 0.50}\n"
+        "    - {type: json_fields, value: {value: 4.90}}\n"
+    )
+    (case,) = read("c.yaml")
+    last = case.turns[1]
+    assert (case.input, last.expected, last.relevant_ids) == (["1.10", "a"], "2.50", ["3.10"])
+    assert [check["value"] for check in case.checks] == [["4.90", 30], {"value": 4.9}]
+    assert case.checks[0]["threshold"] == 0.5
+
+
+@pytest.mark.parametrize("around", ["%s", "[%s]", "cases: [%s]"])
+def test_yaml_types_do_not_depend_on_what_holds_the_case(around):
+    Path("c.yaml").write_text(around % "{input: 7, expected: {n: 1}}")
+    assert [(case.input, case.expected) for case in read("c.yaml")] == [("7", {"n": 1})]
+
+
+def test_the_records_of_a_dataframe_give_the_same_cases():
+    records = pd.DataFrame(COMMON).to_dict("records")
+    assert [case.expected for case in read(records)] == ["007", "no", None]
+
+
+def test_a_header_alone_is_told_to_get_rows():
+    Path("c.csv").write_text("input,expected\n")
+    with pytest.raises(dl.DiglineError, match="a row for each"):
+        read("c.csv")
+
+
+def test_a_no_break_space_in_a_cell_still_equals_the_output():
+    Path("c.csv").write_text("input,expected\na,4\xa0euro\n", encoding="utf-8")
+    assert dl.Suite("c.csv", lambda _: "4\xa0euro").run().verdicts["status"].item() == "pass"

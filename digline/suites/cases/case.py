@@ -1,6 +1,7 @@
 """Cases: what the system is asked, and what is expected of it."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -122,8 +123,9 @@ def build_cases(records: Iterable[tuple[str, Any]]) -> list[Case]:
 def _case(record: Any, place: str) -> tuple[Case, bool]:
     if not isinstance(record, Mapping):
         raise DiglineError(f"{place}: a case must be an object with an `input`.")
-    given = {_key(key): value for key, value in record.items() if value is not None}
-    if len(given) < sum(value is not None for value in record.values()):
+    filled = [(key, value) for key, value in record.items() if not _is_missing(value)]
+    given = {_key(key): value for key, value in filled}
+    if len(given) < len(filled):
         raise DiglineError(f"{place}: two keys differ only in letter case. Remove one.")
     turns = () if "input" in given else _turns(given, place)
     if turns:
@@ -159,6 +161,11 @@ def _case(record: Any, place: str) -> tuple[Case, bool]:
     for turn in turns:
         turn.id, turn.context, turn.vars = case.id, turn.context or context, {**given, **turn.vars}
     return case, bool(own_id)
+
+
+def _is_missing(value: Any) -> bool:
+    """None, or the NaN that pandas gives for an empty cell."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _turns(given: dict[str, Any], place: str) -> tuple[Case, ...]:

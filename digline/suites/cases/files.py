@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from digline.errors import DiglineError
-from digline.files import StrPath
+from digline.files import StrPath, typed_path
 from digline.readers.documents import json_lines, parse_json
 from digline.readers.file_types import content_of, type_of
 from digline.readers.names import column_key
@@ -27,7 +27,7 @@ def case_records(source: CaseSource) -> Records:
         return _listed(table.to_dict("records"), "The DataFrame")
     if not isinstance(source, str | os.PathLike):
         return _listed(source if isinstance(source, Mapping) else list(source), "The cases")
-    path = Path(source)
+    path = typed_path(source)
     if path.suffix.lower() in (".yaml", ".yml"):
         from digline.suites.cases.yaml_file import read_yaml
 
@@ -54,8 +54,10 @@ def _listed(document: Any, source: str) -> Records:
 
 def _rows(path: Path) -> Records:
     table = read_table(path, COLUMNS)
-    if not {"input", "turns"} & {*table} or table.empty:
+    if not {"input", "turns"} & {*table}:
         raise DiglineError(f"{path.name}: there are no cases. Give it a column called `input`.")
+    if table.empty:
+        raise DiglineError(f"{path.name}: there are no cases. Give it a row for each.")
     names = list(table.columns)
     for number, *cells in table.astype(object).where(table.notna(), None).itertuples():
         yield f"{path.name}, row {number}", dict(zip(names, cells, strict=True))

@@ -20,6 +20,8 @@ from digline.suites.values import (
     unescaped,
 )
 
+_SPACES = str.maketrans("\xa0\u202f", "  ")
+_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _LONGEST_CLASS = 40
 _NO_CLASS = "(no class)"
 _LEAD_IN = re.compile(r"(?i)^(label|class|classification|category|answer)\s*:\s*")
@@ -27,7 +29,15 @@ _BREAK = re.compile(r"(?i)\n|[,.:;!]\s|\s[-\u2013(]|\u2014|\s(?:because|since|pe
 
 
 def _folding(check: Check) -> Callable[[str], str]:
-    return (lambda text: normalize_text(text).casefold()) if check.ignore_case else normalize_text
+    """Removes the differences that a check overlooks. A table's cells lose no-break spaces too."""
+    alike = _SPACES | (_QUOTES if check.type in ("contains", "not_contains") else {})
+
+    def fold(text: str) -> str:
+        text = normalize_text(text)
+        text = text if text.isascii() else text.translate(alike)
+        return text.casefold() if check.ignore_case else text
+
+    return fold
 
 
 def _expected_part(check: Check) -> Any:
