@@ -31,7 +31,7 @@ def import_object(reference: str, folder: Path, place: str) -> Any:
         sys.path.append(home)
     try:
         return getattr(_run_file(path) if path.suffix == ".py" else import_module(module), name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script's exit code would pass for the gate's
         raise DiglineError(
             f"{place}: loading it raised {type(error).__name__}. Check the path and the name, "
             "and that Python can import the file."

@@ -230,3 +230,101 @@ def test_a_command_that_falls_silent_is_not_cleared():
         for code in ("print('Hello')", "pass")
     )
     assert dl.compare(talking.run(), silent.run()).outcome == "inconclusive"
+
+
+def statuses_of(cases, target, **checks):
+    verdicts = dl.Suite(cases, target, checks=checks).run().verdicts
+    return list(zip(verdicts["check"], verdicts["status"], strict=True))
+
+
+def test_a_check_that_exits_is_an_error_and_ends_nothing():
+    assert statuses_of(CASE, str, it=lambda output: sys.exit(0)) == [("it", "error")]
+
+
+def test_a_file_that_exits_as_it_is_loaded_is_refused():
+    Path("app.py").write_text("import sys\nsys.exit(0)")
+    with pytest.raises(dl.DiglineError, match="raised SystemExit"):
+        dl.Suite(MANY, {"function": "app.py:answer"}).run()
+
+
+class Opaque:
+    content = "secret"
+
+
+class Printable:
+    def __str__(self):
+        return "secret"
+
+
+async def streams(question):
+    yield "secret"
+
+
+@pytest.mark.parametrize(
+    ("target", "status"),
+    [
+        (lambda _: Opaque(), "error"),
+        (lambda _: iter(["sec", "ret"]), "error"),
+        (streams, "error"),
+        (lambda _: Printable(), "fail"),
+        (lambda _: dl.Reply("fine", cost=float("inf")), "error"),
+        (lambda _: dl.Reply("fine", cost=float("nan")), "pass"),
+    ],
+)
+def test_what_a_function_returns_is_read_or_is_an_error(target, status):
+    check = {"type": "not_contains", "value": "secret"}
+    assert statuses_of(CASE, target, it=check) == [("it", status)]
+
+
+def test_no_calls_are_believed_only_of_a_target_that_lists_some():
+    cases = [{"input": "a", "tools": []}, {"input": "b", "tools": ["find"]}]
+    hides = statuses_of(cases, lambda _: {"toolCalls": ["wipe"]})
+    lists = statuses_of(cases, lambda text: dl.Reply("", ["find"]) if text == "b" else "Hi")
+    assert (hides, lists) == ([("tools", "error"), ("tools", "fail")], [("tools", "pass")] * 2)
+
+
+LEAK = {"note": 'Sales {"region": "North"}'}
+PROSE = {"type": "no_leaked_structure", "fields": ["note"]}
+
+
+@pytest.mark.parametrize(
+    ("check", "output"),
+    [
+        (PROSE, f"```json\n{json.dumps(LEAK)}\n```"),
+        (PROSE | {"field": "result"}, {"result": LEAK}),
+        ("no_question_or_refusal", '```json\n{"needs_clarification": true}\n```'),
+        ({"type": "not_contains", "value": "I can't"}, "I can\u2019t"),
+        ({"type": "not_contains", "value": "top secret"}, "top\xa0secret"),
+    ],
+)
+def test_a_fault_is_found_however_it_is_wrapped_or_typeset(check, output):
+    assert statuses_of(CASE, lambda _: output, it=check) == [("it", "fail")]
+
+
+@pytest.mark.parametrize(("first", "status"), [({}, "error"), ({"expected": ""}, "pass")])
+def test_an_empty_reply_in_an_earlier_turn_does_not_pass(first, status):
+    cases = [{"turns": [{"input": "a", **first}, "b"]}]
+    found = statuses_of(cases, lambda _, history: "ok" * len(history), it="no_personal_data")
+    assert dict(found)["it"] == status
+
+
+@pytest.mark.parametrize(
+    ("check", "implied"),
+    [
+        (lambda output, case: output != case.input, True),
+        (lambda output, case: output != case.vars.get("expected"), True),
+        (lambda output, case: output != case.expected, False),
+        (lambda output, row: output != row.expected, False),
+        (lambda output, case: isinstance(case, object), False),
+        (lambda output, case: all(word != case.expected for word in output), False),
+    ],
+)
+def test_expected_is_compared_unless_a_function_may_read_it(check, implied):
+    found = statuses_of([{"input": "a", "expected": "A"}], lambda _: "B", it=check)
+    assert found == [("it", "pass"), *[("equals", "fail")] * implied]
+
+
+def test_a_guard_on_the_output_does_not_switch_the_labels_off():
+    cases, short = [{"input": "ham", "label": "spam"}], {"type": "length", "max": 9}
+    assert statuses_of(cases, str, it=short) == [("it", "pass"), ("label", "fail")]
+    assert statuses_of(cases, str, it=lambda output: 0.5) == [("it", "scored")]

@@ -7,7 +7,7 @@ from digline.clients.config import validated
 from digline.errors import DiglineError
 from digline.suites.cases.case import Case
 from digline.suites.checks.base import Check
-from digline.suites.checks.function import arguments_of
+from digline.suites.checks.function import may_read_expected
 from digline.suites.checks.registry import KINDS, OPTIONS, CheckKind
 
 # What a case that gives only this key is checked by, unless a check of the suite reads the key.
@@ -37,10 +37,8 @@ class CaseChecks:
         """Those that need no value from a case."""
         self.read = {kind_of(check).source for check in self.typed.values() if check.value is None}
         self.reads_expected = any(
-            check.type == "python" and part == "case"
+            check.type == "python" and callable(check.value) and may_read_expected(check.value)
             for check in self.typed.values()
-            if callable(check.value)
-            for _, part in arguments_of(check.value)
         )
 
     def of(self, case: Case, *, is_turn: bool = False) -> dict[str, Check]:

@@ -92,10 +92,11 @@ class Checklist:
                 of_turn = own[f"{name}-turn-{number}"] = check.model_copy(update={"turn": number})
                 made = self._bind(name, of_turn, f"{turn.place}, check {name!r}")
                 bound.append(made._replace(name=f"{name}-turn-{number}"))
-        if not bound and case.label is not None:
-            name = self.cases.free_name("label", {})
-            own[name] = Check(type="label")
-            bound = [self._bind(name, own[name], case.place)]
+        if case.label is not None and not own and not any(map(_may_use_label, bound)):
+            name, implied = self.cases.free_name("label", {}), Check(type="label")
+            if not bound:  # stored references hold its digest only where it stood alone
+                own[name] = implied
+            bound.append(self._bind(name, implied, case.place))
         bound += [check._replace(needs_retrieved=bool(bound)) for check in optional]
         if not bound:
             case.refuse(
@@ -158,6 +159,11 @@ class Checklist:
             for name, bound in self.shared.items()
             if isinstance(bound.scorer, Rubric)
         }
+
+
+def _may_use_label(bound: BoundCheck) -> bool:
+    """Whether a check reads the label, or gives a score that labels may be there to calibrate."""
+    return bound.check.type in ("label", "python") or bound.threshold is not None
 
 
 def _scoring(check: Check) -> list[Any]:

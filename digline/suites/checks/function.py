@@ -1,8 +1,11 @@
 """Any Python function as a check."""
 
+import dis
+import inspect
 import math
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -34,6 +37,26 @@ def arguments_of(function: Any) -> list[tuple[str | None, str]]:
         if each.kind != each.VAR_KEYWORD:
             arguments.append((None if in_line else each.name, part))
     return arguments or [(None, "output")]
+
+
+def may_read_expected(function: Any) -> bool:
+    """Whether it takes the case, unless its code shows that it only reads other attributes."""
+    if all(part != "case" for _, part in arguments_of(function)):
+        return False
+    if not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
+        return True
+    names = [each.name for each in parameters_of(function)]
+    name = "case" if "case" in names else names[1]
+    if name in function.__code__.co_cellvars:  # an inner function has it
+        return True
+    for step, following in pairwise(dis.get_instructions(function)):
+        # Since Python 3.13, one instruction may load two variables.
+        loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if "LOAD_FAST" in step.opname and name in loaded:
+            attribute = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval
+            if name in loaded[:-1] or attribute in (False, "expected", "turns"):
+                return True
+    return False
 
 
 def python(check: Check) -> Scorer:

@@ -10,7 +10,7 @@ from digline.suites.checks.base import PASSED, Check, Score, Scorer, fail_if
 from digline.suites.checks.judged import Material, Rubric, material_of
 from digline.suites.checks.well_formed import is_empty
 from digline.suites.reply import Reply
-from digline.suites.values import MISSING, at_path
+from digline.suites.values import MISSING, at_path, try_json
 
 CRITERIA = (
     "The output gives a result for the input. It does not decline, and does not ask the user "
@@ -71,6 +71,7 @@ _COURTESY = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.?!\n](?:(?<=\n)|\s)\s*")
 _QUOTATION = re.compile(r'(?<=\w)[:,]? ["\u201c][^"\u201d\n]{1,200}["\u201d]')
+_FENCED = re.compile(r"(?s)\s*```\w*+(.*)```\s*")
 _OPENING = 2  # sentences; a refusal or a question after these follows an answer
 
 
@@ -94,7 +95,11 @@ def _prose(reply: Reply, field: str | None) -> str | Score:
     last = reply.turns[-1] if reply.turns else reply
     if last.tool_calls and not last.output.strip():
         return PASSED
-    output = last.output if last.json is MISSING else last.json
+    output = last.json
+    if output is MISSING:
+        fenced = _FENCED.fullmatch(last.output)
+        inside = try_json(fenced[1]) if fenced else None
+        output = inside if isinstance(inside, dict) else last.output
     if field and isinstance(output, dict):
         output = at_path(output, field)
     return _answer_in(output)

@@ -10,6 +10,7 @@ from digline.suites.reply import Reply
 from digline.suites.values import as_items
 
 Call = Mapping[str, Any]
+UNLISTED = "the reply does not list its tool_calls (give an empty list for none)"
 
 
 def tools(check: Check) -> Scorer:
@@ -82,7 +83,7 @@ def _forbidden(called: Sequence[Call], forbidden: Sequence[Call]) -> str | None:
 def _unread(reply: Reply, forbidden: Sequence[Call]) -> str | None:
     """Why a forbidden call may have been made, although none was seen."""
     if not all(each.reports_calls for each in reply.turns or [reply]):
-        return "the reply does not list its tool_calls (give an empty list for none)"
+        return UNLISTED
     by_arguments = {each["name"] for each in forbidden if each.get("arguments")}
     for call in reply.tool_calls:
         if not call["name"]:

@@ -43,11 +43,14 @@ def required_fields(check: Check) -> Scorer:
 
 
 def no_leaked_structure(check: Check) -> Scorer:
-    fields = check.fields or ((check.field,) if check.field else ())
+    within = f"{check.field}." if check.field else ""
+    fields = [within + name for name in check.fields] or ([check.field] if check.field else [])
 
     def score(case: Case, reply: Reply) -> Score:
         # A missing field is another check's fault, so it passes here.
-        prose = {name: at_path(reply.json, name) for name in fields} or {"the output": reply.output}
+        prose = {name: at_path(reply.json, name) for name in fields}
+        if not fields or reply.json is MISSING:
+            prose = {"the output": reply.output}
         leaked = ", ".join(name for name, value in prose.items() if _is_structured(value))
         return fail_if(leaked and f"Structured data leaked into {leaked}.")
 

@@ -1,6 +1,9 @@
 """A Python function, sync or async."""
 
 import inspect
+import math
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +12,15 @@ from typing import Any
 from digline.errors import DiglineError
 from digline.files import replace_surrogates
 from digline.readers.names import digest
+from digline.runs.assembly import LARGEST_NUMBER
 from digline.suites.endpoints.base import Endpoint, Origin, Request
 from digline.suites.endpoints.spec import EndpointSpec
 from digline.suites.messages import transcript
 from digline.suites.reply import CallFailed, Reply
 from digline.suites.user_code import call, import_object, parameters_of, source_of
-from digline.suites.values import as_text, to_json
+from digline.suites.values import as_text, to_json, try_json
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+>")
 
 
 class Function(Endpoint):
@@ -43,12 +49,14 @@ class Function(Endpoint):
         try:
             result = call(partial(self.function, asked, **apart), self.timeout)
             if isinstance(result, Reply):
-                cost = self.cost() if result.cost is None else float(result.cost)
+                cost = self.cost() if result.cost is None else _cost(result.cost)
                 model = result.model and as_text(result.model)
                 reply = replace(result, output=_output(result.output), cost=cost, model=model)
                 reply.turns = ()
             else:
                 reply = Reply(_output(result), cost=self.cost())
+        except CallFailed:
+            raise
         except TimeoutError as error:
             raise CallFailed("timed out", error) from None
         except (Exception, SystemExit) as error:
@@ -78,4 +86,20 @@ def _output(result: Any) -> str:
         or isinstance(result, str | dict | list | int | float)
         or hasattr(result, "tolist")
     )
-    return replace_surrogates(as_text(result)) if plain else to_json(result).decode()
+    if plain:
+        return replace_surrogates(as_text(result))
+    if isinstance(result, Iterator):
+        raise CallFailed("returned a stream in place of the whole answer")
+    text = to_json(result).decode()
+    # A check would find nothing forbidden in "<Answer object at 0x...>".
+    if try_json(text) == repr(result) and _ADDRESS.search(text):
+        raise CallFailed(f"returned a {type(result).__name__}, which is neither text nor JSON")
+    return text
+
+
+def _cost(given: float) -> float | None:
+    if math.isnan(cost := float(given)):
+        return None
+    if not 0 <= cost <= LARGEST_NUMBER:
+        raise CallFailed("reported a cost that is negative or infinite")
+    return cost

@@ -14,10 +14,11 @@ from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.runs.tables import CASES, PAYLOAD, VERDICTS, conform
 from digline.suites.cases.case import Case
-from digline.suites.checks.base import Failed, Score, error_score
+from digline.suites.checks.base import PASSED, Failed, Score, error_score
 from digline.suites.checks.case_checks import kind_of
 from digline.suites.checks.checklist import BoundCheck, Checklist, Task
 from digline.suites.checks.judged import REMINDER, SCHEMA, Question, Rubric
+from digline.suites.checks.tools import UNLISTED
 from digline.suites.checks.well_formed import is_empty
 from digline.suites.endpoints.base import Endpoint, Request
 from digline.suites.reply import Reply, failure
@@ -57,6 +58,7 @@ class Evaluation:
         self._described: set[str] = set()
         self._served: dict[str, set[str]] = {"served_model": set(), "judge.served_model": set()}
         self._undirected: set[str] = set()
+        self._lists_calls = False
 
     def ask(
         self,
@@ -76,6 +78,7 @@ class Evaluation:
         verdicts: list[Verdict] = []
         questions: list[tuple[int, BoundCheck, Question]] = []
         instruction = self.judge.template if self.judge else None
+        self._lists_calls |= any(each.reply.reports_calls for each in outputs)
         with progress("Checking", total=len(outputs), unit="output") as bar:
             for at, (task, _, reply, _) in enumerate(outputs):
                 self._note_models("served_model", reply.turns or [reply])
@@ -83,6 +86,8 @@ class Evaluation:
                     if check.needs_retrieved and reply.retrieved is None:
                         continue
                     result = _apply(check, task.case, reply, instruction)
+                    if check.check.type == "tools" and result == PASSED and not self._lists_calls:
+                        result = error_score(UNLISTED)
                     if isinstance(result, Question):
                         questions.append((at, check, result))
                     else:
@@ -196,8 +201,12 @@ def _apply(
         return Score(math.nan)
     result = _score(check, case, reply, instruction)
     fails = isinstance(result, Score) and result.directed and result.value == 0
-    if not fails and kind_of(check.check).searches_text and _lacks_an_answer(case, reply):
-        return error_score("empty reply")
+    kind = kind_of(check.check)
+    if not fails and kind.searches_text:
+        turns = zip(case.turns, reply.turns, strict=False) if kind.every_turn else ()
+        earlier = list(turns)[:-1]
+        if any(_lacks_an_answer(*each) for each in (*earlier, (case, reply))):
+            return error_score("empty reply")
     return result
 
 
@@ -218,7 +227,7 @@ def _score(
         return check.scorer(case, reply)
     except Failed as reason:
         return Score(0.0, str(reason))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return error_score(failure(f"the check raised {type(error).__name__}", error))
 
 
