@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pydantic import PositiveInt, ValidationError
 
@@ -55,8 +56,9 @@ class ReadOptions:
             lower=_as_tuple(lower, "lower"),
             ignore=_as_tuple(ignore, "ignore"),
         )
+        both = _keys(options.higher) & _keys(options.lower)
         for name in options.higher + options.lower:
-            if options.ignores(name) or (_has(options.higher, name) and _has(options.lower, name)):
+            if options.ignores(name) or _key(name) in both:
                 raise DiglineError(f"{name!r} is under two of higher, lower and ignore. Keep one.")
         return options
 
@@ -78,19 +80,29 @@ class ReadOptions:
         named = [name for names in self.columns.values() for name in names]
         return [*named, *self.higher, *self.lower, *self.ignore]
 
+    @cached_property
+    def _directions(self) -> dict[str, Direction]:
+        lower: dict[str, Direction] = dict.fromkeys(_keys(self.lower), "lower")
+        return lower | dict.fromkeys(_keys(self.higher), "higher")
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return _keys(self.ignore)
+
     def direction_of(self, name: str) -> Direction | None:
         """The direction that the user gave to a check or a column."""
-        return "higher" if _has(self.higher, name) else "lower" if _has(self.lower, name) else None
+        return self._directions.get(_key(name))
 
     def ignores(self, name: str) -> bool:
         """Whether the user set a check or a column aside."""
-        return _has(self.ignore, name)
+        return _key(name) in self._ignored
 
     def overlaid(self, typed: "ReadOptions") -> "ReadOptions":
         """These remembered options under those just `typed`. A source may lack remembered names."""
 
         def kept(names: Iterable[str], replacing: Sequence[str]) -> tuple[str, ...]:
-            return tuple(name for name in names if not _has(replacing, name))
+            replaced = _keys(replacing)
+            return tuple(name for name in names if _key(name) not in replaced)
 
         directed = [*typed.higher, *typed.lower, *typed.ignore]
         moved = [*typed.ignore, *(name for names in typed.columns.values() for name in names)]
@@ -136,13 +148,16 @@ class ReadOptions:
 
     def unmatched(self, found: Sequence[str]) -> list[str]:
         """The names that were just given a direction and are not among those `found`."""
-        directed = self.higher + self.lower
-        return [name for name in directed if name not in self.optional and not _has(found, name)]
+        directed, keys = self.higher + self.lower, _keys(found)
+        return [name for name in directed if name not in self.optional and _key(name) not in keys]
 
 
-def _has(names: Iterable[str], name: str) -> bool:
-    key = column_key(name)
-    return any(each == name or (key and column_key(each) == key) for each in names)
+def _key(name: str) -> str:
+    return column_key(name) or name
+
+
+def _keys(names: Iterable[str]) -> set[str]:
+    return set(map(_key, names))
 
 
 def _as_tuple(names: object, parameter: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The columns of a table with their roles, and the ways in which they are looked up."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from shlex import quote
 from typing import Any
@@ -34,9 +35,9 @@ class Layout:
         self.table = replace(self.table, cells=cells)
         self.columns.append(Column(name, cells[name]))
 
-    def get(self, role: str, check: str | None = None) -> Column | None:
-        """The column with a role: the table's own, or that of one check."""
-        return next((each for each in self.all(role) if each.check == check), None)
+    def get(self, role: str) -> Column | None:
+        """The column that has a role for the whole table, and not for one check."""
+        return next((each for each in self.all(role) if each.check is None), None)
 
     def all(self, *roles: str | None) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -56,11 +57,12 @@ class Layout:
     @property
     def checks(self) -> list[Column]:
         """The columns that are checks of their own: those named first, then alphabetically."""
-        order = [column_key(name) for name in self.options.columns.get("score", ())]
+        named = dict.fromkeys(map(column_key, self.options.columns.get("score", ())))
+        order = {key: at for at, key in enumerate(named)}
 
         def place(column: Column) -> tuple[int, str]:
             key = column_key(column.name)
-            return order.index(key) if key in order else len(order), key
+            return order.get(key, len(order)), key
 
         return sorted((each for each in self.all("score") if each.check is not None), key=place)
 
@@ -89,16 +91,20 @@ class Layout:
         candidates[0].role = role
         return candidates[0]
 
-    def locate(self, name: str) -> Column | None:
-        """The column that a user means by a name. One that is only remembered may be absent."""
-        found = [each for each in self.columns if each.name == name] or [
-            each for each in self.columns if column_key(each.name) == column_key(name)
-        ]
-        if not found and name not in self.options.optional:
-            raise NoResults(f"{self.table.source} has no column {name!r}. Check its spelling.")
-        if len(found) > 1:
-            raise self.duplicate(name)
-        return found[0] if found else None
+    def locate(self, names: Sequence[str]) -> Iterator[tuple[str, Column]]:
+        """Each name with the column that a user means by it. A remembered one may be absent."""
+        by_key = defaultdict(list)
+        for column in self.columns:
+            by_key[column_key(column.name)].append(column)
+        for name in names:
+            alike = by_key[column_key(name)]
+            found = [each for each in alike if each.name == name] or alike
+            if len(found) > 1:
+                raise self.duplicate(name)
+            if found:
+                yield name, found[0]
+            elif name not in self.options.optional:
+                raise NoResults(f"{self.table.source} has no column {name!r}. Check its spelling.")
 
     def duplicate(self, name: str) -> DiglineError:
         """The refusal of two columns with one name."""

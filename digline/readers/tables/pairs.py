@@ -1,6 +1,7 @@
 """Pairs of columns that hold a prediction and its truth, as `total_pred` and `total_true` do."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from digline.readers.names import column_key
@@ -30,23 +31,26 @@ def subject(column: Column, markers: frozenset[str]) -> set[str] | None:
 def truths_of(column: Column, others: list[Column]) -> list[Column]:
     """The columns that hold the right values of a column such as `predicted_intent`."""
     if column.stem is not None:
-        return [each for each in others if each is column.truth]
+        return [column.truth] if column.truth and column.truth in others else []
     # `actual` is the truth beside a prediction, and the prediction beside what was expected.
     of = subject(column, names.PREDICTIONS) or subject(column, frozenset({"actual"}))
+    if not of:
+        return []
     truths = names.TRUTHS - {*column.key.split("_")}
     return [
         each
         for each in others
-        if of and each is not column and of in (subject(each, truths), {each.key})
+        if each is not column and of in (subject(each, truths), {each.key})
         # `intent_correct` says whether the intent is right, unless that is a yes or a no itself.
         if "correct" not in each.key or each.holds_scores == column.holds_scores
     ]
 
 
-def is_judged(column: Column, layout: Layout) -> bool:
-    """Whether a check such as `date_ok` speaks for a prediction such as `date_pred`."""
-    of = subject(column, names.PREDICTIONS | {"actual"})
-    return bool(of) and any(subject(each, names.AGREEMENTS) == of for each in layout.checks)
+def judged_in(layout: Layout) -> Callable[[Column], bool]:
+    """Tells whether a check such as `date_ok` speaks for a prediction such as `date_pred`."""
+    checked = {frozenset(of) for each in layout.checks if (of := subject(each, names.AGREEMENTS))}
+    markers = names.PREDICTIONS | {"actual"}
+    return lambda column: frozenset(subject(column, markers) or ()) in checked
 
 
 def find_pairs(layout: Layout) -> None:
@@ -87,8 +91,9 @@ def claim_field_pairs(layout: Layout) -> bool:
     if not (layout.is_open("predicted") and layout.is_open("label")) or PREDICTED in layout:
         return False
     pairs: dict[str, _Pair] = {}
+    is_judged = judged_in(layout)
     for pair in _pairs_among(layout.free()):
-        if _is_field(pair) and not is_judged(pair.predicted, layout):
+        if _is_field(pair) and not is_judged(pair.predicted):
             pairs.setdefault(pair.field, pair)
     if len(pairs) < 2:
         return False
@@ -111,7 +116,12 @@ def _pairs_among(columns: list[Column]) -> Iterator[_Pair]:
 
 def _pairs_by_words(columns: list[Column]) -> Iterator[_Pair]:
     """Those in which a word marks each side, as in `Predicted total` and `total_true`."""
-    return (pair for pair in _pairs_among(columns) if subject(pair.truth, names.TRUTHS))
+    markers = names.PREDICTIONS | names.TRUTHS | {"ground"}
+    alike = defaultdict(list)
+    for column in columns:
+        alike[frozenset(column.key.split("_")) - markers].append(column)
+    for group in alike.values():
+        yield from (pair for pair in _pairs_among(group) if subject(pair.truth, names.TRUTHS))
 
 
 def _pairs_by_remarks(columns: list[Column]) -> Iterator[_Pair]:

@@ -1,8 +1,10 @@
 """Which columns of a table are results: scores, verdicts, and predictions with their labels."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from digline.readers.names import column_key
 from digline.readers.tables import vocabulary as names
@@ -35,7 +37,8 @@ def find_results(layout: Layout) -> None:
     )
     for column in layout.free(lambda each: status and each not in status and _tells_of_calls(each)):
         column.role = "call status"
-    for column in layout.free(lambda each: each not in status and _is_check(each, layout)):
+    is_check = _test_of_checks(layout)
+    for column in layout.free(lambda each: each not in status and is_check(each)):
         column.role, column.check = "score", names.check_name(column.name)
     _drop_free_text(layout, judged=bool(status or layout.all("score")) or "status" in layout)
     for column in status:
@@ -47,6 +50,7 @@ def find_results(layout: Layout) -> None:
     if not claim_field_pairs(layout):
         _find_unnamed_classes(layout)
     _name_checks(layout)
+    _attach_to_checks(layout)
 
 
 def _find_unnamed_classes(layout: Layout) -> None:
@@ -89,7 +93,8 @@ def _find_score(layout: Layout) -> None:
         raise layout.ambiguity("score", found[:2])
     # With a remark such as `(refusals)`, it is a check of that name.
     found = [column for column in found if implied_direction(column.name)]
-    others = layout.free(lambda column: column not in found and _is_check(column, layout))
+    is_check = _test_of_checks(layout)
+    others = any(column not in found and is_check(column) for column in layout.all(None))
     layout.claim(
         "score",
         lambda column: (
@@ -103,12 +108,17 @@ def _is_vague(status: Column) -> bool:
     return status.key in ("status", "stato") and not status.words <= {*STATUSES}
 
 
-def _is_check(column: Column, layout: Layout) -> bool:
+def _test_of_checks(layout: Layout) -> Callable[[Column], bool]:
+    named = bool(layout.options.columns.get("score"))
+    return partial(_is_check, scores_named=named, has_score="score" in layout)
+
+
+def _is_check(column: Column, *, scores_named: bool, has_score: bool) -> bool:
     """The surer a name is, the less is asked of the cells below it."""
     name = column.name
     if column.meaning in ("label", "expected", "input", "context", "case_id", "predicted"):
         return False
-    if column.key == "score" and not layout.options.columns.get("score"):
+    if column.key == "score" and not scores_named:
         return True
     if column.content == "verdicts":
         of_the_case = names.TRUTHS.intersection(column.key.split("_")[:1]) - {"actual", "correct"}
@@ -124,14 +134,14 @@ def _is_check(column: Column, layout: Layout) -> bool:
         return False
     if names.names_metric(name):
         return True
-    if layout.options.columns.get("score"):
+    if scores_named:
         return False
     if names.names_score(name):
         return column.lies_within(-100, 100)
     if column.content == "booleans" and name.partition(".")[0] in ("checks", "assertions"):
         return True
     is_verdict = column.meaning == "status" and column.key != "success"
-    plain = is_verdict or ("score" not in layout and column.key != "success")
+    plain = is_verdict or (not has_score and column.key != "success")
     quality = names.names_quality(name, anywhere=column.content == "booleans")
     return plain and quality and column.lies_within(0, 1)
 
@@ -159,7 +169,7 @@ def _settle_status(column: Column, layout: Layout) -> None:
     elif _describes_call(column) and (column.key == "success" or "score" not in layout):
         column.role = "call status"
     elif column.content == "numbers" and not all(known):
-        if _is_check(column, layout):
+        if _test_of_checks(layout)(column):
             column.role, column.check = "score", column.key
     elif any(known) or not known:
         column.role = "status"
@@ -263,7 +273,7 @@ def _find_answers(layout: Layout) -> None:
 
 
 def _name_checks(layout: Layout) -> None:
-    """Make the names of the checks distinct, and attach each one's threshold and reason."""
+    """Make the names of the checks distinct."""
     uses = Counter(column.check for column in layout.checks)
     uses.update(["score"] * ("score" in layout or "status" in layout))
     for column in layout.checks:
@@ -272,9 +282,19 @@ def _name_checks(layout: Layout) -> None:
     for check, count in Counter(column.check for column in layout.checks).items():
         if count > 1:
             raise layout.duplicate(str(check))
-    for column in layout.checks:
-        stem = re.sub("_(score|value)$", "", column.key) + "_"
-        for other in (each for each in layout.free() if each.key.startswith(stem)):
-            role = names.meaning_of(other.key.removeprefix(stem))
-            if role in ("threshold", "reason") and not layout.get(role, column.check):
-                other.role, other.check = role, column.check
+
+
+def _attach_to_checks(layout: Layout) -> None:
+    """Give `tone_threshold` and `tone_reason` to the check `tone` or `tone_score`."""
+    by_stem: dict[str, list[tuple[str, Column]]] = defaultdict(list)
+    for column in layout.free():
+        for mark in re.finditer("_", column.key):
+            role = names.meaning_of(column.key[mark.end() :])
+            if role in ("threshold", "reason"):
+                by_stem[column.key[: mark.start()]].append((role, column))
+    for scores in layout.checks:
+        attached = set()
+        for role, column in by_stem[re.sub("_(score|value)$", "", scores.key)]:
+            if column.role is None and role not in attached:
+                column.role, column.check = role, scores.check
+                attached.add(role)

@@ -17,7 +17,7 @@ from digline.readers.tables.ids import find_cases, find_id_parts
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
 from digline.readers.tables.nested import flatten
-from digline.readers.tables.pairs import find_pairs, hold_pairs, is_judged, truths_of
+from digline.readers.tables.pairs import find_pairs, hold_pairs, judged_in, truths_of
 from digline.readers.tables.result_columns import (
     find_results,
     has_results,
@@ -38,12 +38,13 @@ _LATENCY = re.compile(r"(total_)?(latency|latenza|(response|execution)_time)(_(m
 def recogniser(options: ReadOptions) -> Known:
     """Tells the names that mark a table's header."""
     named = {column_key(name) for name in options.names}
+    typed = set(options.names)
     longest = max([60, *map(len, options.names)]) + 10
 
     @cache
     def is_known(name: str) -> bool:
         if len(name) > longest or not any(map(str.isalpha, name)):
-            return name in options.names
+            return name in typed
         short = len(name.split()) <= 3 and not re.search(r"[,;\t|:]", name)
         known = column_key(name) in named or names.meaning_of(name)
         return bool(known or (short and (names.names_metric(name) or names.names_score(name))))
@@ -72,10 +73,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
     watch_unmatched(layout)
     for field in names.FIELDS:
         layout.claim(field, partial(_is_field, field=field))
-    for column in layout.all(None):
-        is_index = column is layout.columns[0] and re.fullmatch(r"(unnamed_0)?", column.key)
-        column.role = "metadata" if is_index else _remaining_role(column, layout)
-        column.could_be = _kind_of_words(column) if column.role == "unread" else None
+    _give_remaining_roles(layout)
     refusals.refuse_split_decimals(layout)
     refusals.require_results(layout)
     if rival_ids:
@@ -89,13 +87,12 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
 def _apply_options(layout: Layout) -> None:
     options = layout.options
     for role, given in options.columns.items():
-        for name in given:
-            if column := layout.locate(name):
-                unit = names.LATENCY_UNITS.get(role)
-                column.role, column.named = "latency" if unit else role, True
-                column.check = name if role == "score" else None
-                column.unit = unit or _latency_unit(column) or 1.0
-                layout.id_parts += [column] * (role == "case_id")
+        unit = names.LATENCY_UNITS.get(role)
+        for name, column in layout.locate(given):
+            column.role, column.named = "latency" if unit else role, True
+            column.check = name if role == "score" else None
+            column.unit = unit or _latency_unit(column) or 1.0
+            layout.id_parts += [column] * (role == "case_id")
     for column in layout.all(None):
         if options.ignores(column.name) or options.columns.get(column.meaning or "") == ():
             column.role = "ignored"
@@ -180,11 +177,21 @@ def _kind_of_words(column: Column) -> UnreadRole | None:
     return "setting" if is_constant and not any(map(implied_direction, column.words)) else "words"
 
 
-def _remaining_role(column: Column, layout: Layout) -> str:
+def _give_remaining_roles(layout: Layout) -> None:
+    is_judged = judged_in(layout)
+    for column in layout.all(None):
+        if column is layout.columns[0] and re.fullmatch(r"(unnamed_0)?", column.key):
+            column.role = "metadata"  # the index that pandas saves
+        elif is_judged(column) and truths_of(column, layout.columns):
+            column.role = "text"
+        else:
+            column.role = _remaining_role(column)
+        column.could_be = _kind_of_words(column) if column.role == "unread" else None
+
+
+def _remaining_role(column: Column) -> str:
     """Whatever could be a result is `unread`, so that the gate notices when it moves."""
     if column.meaning in ("case_id", "run", "input", "context", "expected", "output"):
-        return "text"
-    if is_judged(column, layout) and truths_of(column, layout.columns):
         return "text"
     if column.tells_faults:
         # Where no cell is empty, one of the words may stand for "no fault".

@@ -14,7 +14,7 @@ from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.id_lists import list_ids, split_ids
 from digline.readers.tables.matched.structures import PREDICTED
-from digline.readers.tables.pairs import WORDS_OF_A_CLASS, is_judged, is_measurement, truths_of
+from digline.readers.tables.pairs import WORDS_OF_A_CLASS, is_measurement, judged_in, truths_of
 from digline.readers.tables.result_columns import has_results
 from digline.runs.header import UnreadRole
 from digline.runs.items.matching import parse_structure
@@ -115,8 +115,9 @@ def _ranks(ranking: list[Any], relevant: list[Any]) -> bool:
 def _predictions(layout: Layout) -> Iterator[Pair]:
     """Those that their names show, and then those that often equal another column."""
     has_fields = any(each.item_field for each in layout.columns)
+    is_judged = judged_in(layout)
     free = [each for each in layout.all(None) if each.meaning not in (*_NEITHER_SIDE, "expected")]
-    free = [each for each in free if not (is_measurement(each) or is_judged(each, layout))]
+    free = [each for each in free if not (is_measurement(each) or is_judged(each))]
     named: dict[Column, Column | None] = {}
     for column in (each for each in free if each.truth or not names.names_text(each.name)):
         truths = truths_of(column, layout.columns)

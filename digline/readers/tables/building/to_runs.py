@@ -135,7 +135,8 @@ class _Reader:
             raise DiglineError(f"{self.source}, {error}") from None
         refuse_mixed_scales(verdicts, self.source)
         keys = rows[[name for name in ("case_id", "check", "sample") if name in rows]]
-        private = layout.table.cells.iloc[:, list(map(layout.columns.index, self.private))]
+        place = {column: at for at, column in enumerate(layout.columns)}
+        private = layout.table.cells.iloc[:, [place[column] for column in self.private]]
         fields = [(field, column.check) for column, field in self.private.items()]
         named = {column.check for column in layout.checks if column.named}
         checks = set(verdicts["check"].dropna().unique()) - named if "check" in verdicts else set()

@@ -1,7 +1,10 @@
 """Verdicts from a table's rows: a row per verdict, or a column per check."""
 
+from functools import partial
+
 import pandas as pd
 
+from digline.readers.options import ReadOptions
 from digline.readers.tables import cells as read
 from digline.readers.tables.building.rows import slot_of
 from digline.readers.tables.building.scales import scaled
@@ -26,6 +29,8 @@ def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
     own = rows[[name for name in rows if " " not in str(name)]]
     shared = own.drop(columns=["score", "status", "predicted"], errors="ignore")
     score = layout.get("score")
+    thresholds = {each.check: each for each in layout.all("threshold")}
+    judged = partial(_judged, options=layout.options, failed=_failed_calls(layout))
     parts = []
     if not score and len(checks) == 1 and checks[0].check in _renamed(layout):
         shared = own
@@ -35,22 +40,22 @@ def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
         or ("predicted" in own and ("label" in own or not checks or _states_classes(layout)))
     ):
         part = own if "check" in own or not checks else own.assign(check=_DEFAULT_CHECK)
-        parts.append(_judged(layout, part, score))
+        parts.append(judged(part, score))
         if score:
             shared = shared.drop(columns=["threshold", "direction"], errors="ignore")
     for column in checks:
         name = shared["check"] + f": {column.check}" if "check" in shared else column.check
         part = shared.assign(check=name, score=rows[slot_of(column)])
-        if threshold := layout.get("threshold", column.check):
+        if threshold := thresholds.get(column.check):
             part["threshold"] = rows[slot_of(threshold)]
         if "check" in shared:  # a column may belong to only some of the rows' checks
             filled = for_rows(column.text, rows).notna()
             part = part[part["check"].isin(part["check"][filled].unique())]
-        parts.append(_judged(layout, part, column))
+        parts.append(judged(part, column))
     if by_field:
         parts = list(map(merge_fields, parts))
     if has_lists(layout):
-        matched = match_lists(layout, _judged(layout, own, None))
+        matched = match_lists(layout, judged(own, None))
         parts = [p if "check" in p else p.assign(check=_DEFAULT_CHECK) for p in parts] + matched
     return pd.concat(parts) if len(parts) > 1 else parts[0]
 
@@ -61,22 +66,29 @@ def _renamed(layout: Layout) -> set[str | None]:
     return {*named, *(each.check for each in layout.checks if each.meaning == "score")}
 
 
-def _judged(layout: Layout, rows: pd.DataFrame, scores: Column | None) -> pd.DataFrame:
+def _failed_calls(layout: Layout) -> list[pd.Series]:
+    """For each column that says how the calls went, the rows whose call gave no answer."""
+    calls = layout.all("call status")
+    return [read.meanings(each.cells, read.VERDICT_WORDS) == "error" for each in calls]
+
+
+def _judged(
+    rows: pd.DataFrame, scores: Column | None, *, options: ReadOptions, failed: list[pd.Series]
+) -> pd.DataFrame:
     """One check's rows, with the verdicts, scale and direction that its column states."""
     if "status" in rows:
         rows = with_plain_statuses(rows)
     if scores:
         rows = scaled(with_stated_verdicts(rows, scores), scores)
-        direction = layout.options.direction_of(scores.name)
+        direction = options.direction_of(scores.name)
         in_name = implied_direction(scores.name)
         if in_name != implied_direction(scores.check or _DEFAULT_CHECK):
             direction = direction or in_name
         if direction and "direction" not in rows:
             rows = rows.assign(direction=direction)
-    for call in layout.all("call status"):
-        failed = for_rows(read.meanings(call.cells, read.VERDICT_WORDS), rows) == "error"
+    for calls in failed:
         status = rows.get("status", pd.Series(None, rows.index, dtype="str"))
-        rows = rows.assign(status=status.mask(failed, "error"))
+        rows = rows.assign(status=status.mask(for_rows(calls, rows), "error"))
     return rows
 
 
