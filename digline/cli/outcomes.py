@@ -35,7 +35,7 @@ def with_outcomes(view: View, client: Client, suite: str, ids: Collection[str]) 
             outcome = comparison.outcome
             why = "" if outcome == "not_worse" else f" {comparison.findings[0].text()}"
             line = f"Run {run.id} of {run.time:%Y-%m-%d} is {outcome.replace('_', ' ')}.{why}"
-            options = f"--run {run.id} " * (run.id != store.latest_id())
+            options = f"--run {run.id} " * (not store.latest().is_surely(run.id))
             if approval is not timeline.held_to(run):
                 options = f"--run {run.id} --reference {approval.record.number}"
             found.append((GRAVITY.index(outcome), len(found), line, run.id, options))

@@ -125,7 +125,10 @@ class Client(Shown):
         """
         if date is not None and isinstance(run, Run):
             run = replace(run, header=replace(run.header, time=as_time(date)))
-        return self.add_all([run], suite, new_sample=new_sample)[0]
+        (kept,) = writing.store_runs(
+            self._folder, suite, [run], new_sample=new_sample, date_given=date is not None
+        )
+        return kept.run
 
     def add_all(self, runs: Iterable[Run], suite: str, *, new_sample: bool = False) -> list[Run]:
         """Store runs that came together. None of several from one month counts as the latest.
@@ -239,15 +242,18 @@ class Client(Shown):
     def run(
         self, suite: str | None = None, id: RunName | None = None, *, travelling: bool = False
     ) -> Run:
-        """Open the latest run, or the one of this id, number or imported name.
+        """Open the run that `compare` takes, or the one of this id, number or imported name.
 
         Returns
         -------
         Run
             Judged under today's suite.toml.
         """
+        from digline.clients.comparing import pick_latest
+
         store = self.store(suite)
-        return store.run(store.find(id), travelling=travelling)
+        stored = store.find(pick_latest(store) if id is None else id)
+        return store.run(stored, travelling=travelling)
 
     def references(self, suite: str | None = None) -> list[int]:
         """List the suite's references.

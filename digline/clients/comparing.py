@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from typing import Any, Self
 
 from digline.analysis.gate import Comparison, Finding, compare
@@ -16,7 +17,7 @@ from digline.clients.audit.timeline import on_new_cases
 from digline.clients.audit.trend import as_remarks, describe_missing, follow, missing_among, window
 from digline.clients.sharing import disclosure
 from digline.clients.store import writing
-from digline.clients.store.latest import order_measured
+from digline.clients.store.latest import Latest, order_measured
 from digline.clients.store.pooled import pool_measurements
 from digline.clients.store.suite import SuiteStore
 from digline.display.view import View
@@ -94,18 +95,16 @@ def compare_stored(
         store.policy.declared["class"] |= disclosure.spellings([str(positive)])
     approval = store.approval(reference)
     idle = run is None and not store.has_run_since(approval)
+    if run is None:
+        run = approval.record.runs[-1].id if idle else pick_latest(store, reference, settings)
     if reference is None and not idle:
         approval = _held_to(store, run)
-        run = store.latest_id() if run is None and approval is not store.approvals[-1] else run
-    run = approval.record.runs[-1].id if idle else run
     again = partial(compare_stored, store, run, approval.record.number, True, settings)
     new_cases = settings.get("new_cases")
-    candidate = partial(
-        _pooled, run=run, since=approval, travelling=travelling, new_cases=new_cases
-    )
+    candidate = partial(_pooled, run=run, travelling=travelling, new_cases=new_cases)
     after, known = candidate(store)
     if isinstance(retests := settings.get("retests"), Run):
-        retests, more = _candidate(store, retests, approval, after.redacted)
+        retests, more = _candidate(store, retests, after.redacted)
         settings, known = {**settings, "retests": retests}, known | more
     opened = partial(SuiteStore.reference, travelling=after.redacted, known=known)
     comparison = compare(opened(store, approval), after, **settings)
@@ -128,6 +127,43 @@ def compare_stored(
     return StoredComparison(
         **parts, trend=trend, missing=missing, withdrawals=withdrawals, read_travelling=again
     )
+
+
+def pick_latest(
+    store: SuiteStore, reference: int | None = None, settings: Mapping[str, Any] = {}
+) -> str:
+    """The id of the run to compare when none is named, unless that choice could hide a loss."""
+    latest = store.latest(None if reference is None else store.approval(reference))
+    if other := find_doubtful(store, latest, reference, settings):
+        raise DiglineError(latest.describe_doubt(other))
+    return latest.run.id
+
+
+def gravest_latest(store: SuiteStore) -> str:
+    """The id of the run to open where one can be chosen afterwards, as in a notebook."""
+    latest = store.latest()
+    return (find_doubtful(store, latest) or latest.run).id
+
+
+def find_doubtful(
+    store: SuiteStore,
+    latest: Latest,
+    reference: int | None = None,
+    settings: Mapping[str, Any] = {},
+) -> RunRecord | None:
+    """A run that could be the latest too and has a graver outcome, or that came with others."""
+
+    @cache
+    def gravity(id: str) -> int:
+        try:
+            comparison = compare_stored(store, id, reference, True, {**settings, "retests": None})
+        except DiglineError:  # what cannot be compared is not cleared
+            return GRAVITY.index("inconclusive")
+        return GRAVITY.index(comparison.outcome)
+
+    several = (each for each in (latest.run, *latest.rivals) if each.one_of_several)
+    graver = (each for each in latest.rivals if gravity(each.id) > gravity(latest.run.id))
+    return next(chain(several, graver), None)
 
 
 def compare_alone(
@@ -202,14 +238,10 @@ def _trend(
 
 
 def _pooled(
-    store: SuiteStore,
-    run: Candidate,
-    since: StoredApproval,
-    travelling: bool,
-    new_cases: bool | None,
+    store: SuiteStore, run: Candidate, travelling: bool, new_cases: bool | None
 ) -> tuple[Run, dict[str, str]]:
     if isinstance(run, Run | str) or not isinstance(run, Sequence):
-        return _candidate(store, run, since, travelling)
+        return _candidate(store, run, travelling)
     if not run or any(isinstance(each, Run) for each in run):
         raise DiglineError("To pool runs, give a list of their ids, as `digline log` shows them.")
     stored = sorted(map(store.find, run), key=lambda each: order_measured(each.record))
@@ -219,15 +251,15 @@ def _pooled(
 
 
 def _candidate(
-    store: SuiteStore, run: Run | str | int | None, since: StoredApproval, travelling: bool
+    store: SuiteStore, run: Run | str | int | None, travelling: bool
 ) -> tuple[Run, dict[str, str]]:
     """The run in its stored form and, if it is not stored, the names that it brings."""
     if not isinstance(run, Run):
-        return store.run(store.find(run, since), travelling=travelling), {}
+        return store.run(store.find(run), travelling=travelling), {}
     if run.header.digest:
         writing.check_owner(store.folder, run)
         if not store.corrects and run.header.labellings and run.header.suite == store.suite:
-            return _candidate(store, run.header.id, since, travelling or run.redacted)
+            return _candidate(store, run.header.id, travelling or run.redacted)
         return redact([run])[0] if travelling else run, {}
     draft = writing.draft(store, run, store.folder.need_key("compare a run that is not stored"), 0)
     store.disclosed |= store.policy.allowed(draft.names)

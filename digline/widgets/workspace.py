@@ -12,6 +12,7 @@ from IPython.display import display
 
 from digline.analysis.gate import Comparison
 from digline.clients.client import Client
+from digline.clients.comparing import gravest_latest
 from digline.clients.folder import find_root
 from digline.clients.selection import Selection
 from digline.demo.clients import is_scratch
@@ -194,7 +195,7 @@ class Workspace(Shown):
         if candidate is not None:
             self.candidate_name = store.find(str(candidate)).record.id
         else:
-            self.candidate_name = store.latest_id() if whole.any() else stored.index[-1]
+            self.candidate_name = gravest_latest(store) if whole.any() else stored.index[-1]
             if accepted and not repeats and not store.has_run_since(store.approvals[-1]):
                 self.candidate_name = store.approvals[-1].record.runs[-1].id
                 self._idle = accepted[-1], self.candidate_name

@@ -1,12 +1,13 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import digline as dl
 from digline.widgets.workspace import Workspace
-from tests.clients.folders import digline, run
+from tests.clients.folders import digline, run, table
 
 
 def measured(year, broken=0):
@@ -71,3 +72,74 @@ def test_a_date_in_the_future_keeps_no_run_in_front(client, promote):
         client.add(measured(2999), "s")
     last = client.add(run(12), "s").header.id
     assert client.run().header.id == Workspace(client).candidate_name == last
+
+
+@pytest.fixture
+def cleared(client):
+    """A reference, and run 2, which is not worse."""
+    client.add(measured(2019), "s")
+    client.promote(by="Approver")
+    client.add(run(), "s")
+    return client
+
+
+def import_regression(client, *options):
+    table(12).assign(date="2020-01-31").to_csv(path := client.private / "bad.csv", index=False)
+    assert digline(client, "import", path, "--suite", "s", *options).exit_code == 0
+
+
+def import_with_a_slow_clock(client):
+    with patch("digline.clients.store.writing.datetime") as clock:
+        clock.now.return_value = datetime(2018, 1, 1, tzinfo=UTC)
+        client.add(measured(2018, broken=12), "s")
+
+
+@pytest.mark.parametrize("store", [import_regression, import_with_a_slow_clock])
+def test_a_regression_that_is_dated_earlier_earns_no_green(cleared, tmp_path, store):
+    store(cleared)
+    cleared.add(run(), "s", date="2021-01-31")
+    page = tmp_path / "report.html"
+    for words in (["compare"], ["report", "-o", page], ["promote", "--by", "Approver"]):
+        result = digline(cleared, *words)
+        assert result.exit_code == 2 and "--run 0003-" in result.output
+    assert not page.exists()
+    for call in (cleared.compare, cleared.run):
+        with pytest.raises(dl.DiglineError, match="either could be the latest"):
+            call()
+    assert dl.portfolio(cleared.path).table["outcome"].tolist() == ["inconclusive"]
+    assert Workspace(cleared).compare().outcome == "worse"
+    assert [digline(cleared, "compare", "--run", each).exit_code for each in (2, 3)] == [0, 1]
+    cleared.add(run(), "s")
+    assert cleared.compare().outcome == "not_worse"
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        lambda client: import_regression(client, "--date", "2020-01-31"),
+        lambda client: import_regression(client, "--by-month"),
+        lambda client: client.add(run(12), "s", date="2020-01-31"),
+        lambda client: client.add_all([measured(2020), measured(2021, 12)], "s"),
+    ],
+)
+def test_a_past_that_is_entered_with_its_dates_leaves_the_verdict(cleared, store):
+    store(cleared)
+    assert digline(cleared, "compare").exit_code == 0
+    assert (
+        dl.portfolio(cleared.path).table["headline"].item().startswith(cleared.compare().headline())
+    )
+    assert cleared.promote(by="Approver")[0].header.id.startswith("0002")
+
+
+def test_a_doubt_that_hides_no_loss_stops_only_a_promotion(cleared):
+    cleared.add(measured(2020), "s")
+    assert cleared.compare().candidate.header.id.startswith("0002")
+    with pytest.raises(dl.DiglineError, match="either could be the latest"):
+        cleared.promote(by="Approver")
+
+
+@pytest.mark.parametrize("year", [2020, 2999])
+def test_runs_that_came_together_leave_no_latest_whatever_their_date(cleared, year):
+    cleared.add_all([measured(year, 12), measured(year)], "s")
+    assert digline(cleared, "compare").exit_code == 2
+    assert dl.portfolio(cleared.path).table["attention"].tolist() == ["inconclusive"]

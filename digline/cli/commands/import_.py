@@ -94,7 +94,8 @@ def command(
     if retests:
         latest = client.run(suite)
         runs = [with_retests(latest, pool_runs(runs))]
-    kept = store_runs(store.folder, suite, runs, new_sample=new_sample)
+    date_given = bool(date or by_month)
+    kept = store_runs(store.folder, suite, runs, new_sample=new_sample, date_given=date_given)
     stored = [each.run for each in kept if each.is_new]
     copies = [line for each in kept if not each.is_new for line in each.cautions]
 
@@ -171,7 +172,9 @@ def _next_step(client: Client, suite: str, stored: list[Run], by_month: bool) ->
     """The command names the run, unless it is the one that would be taken anyway."""
     last, approved = stored[-1].header, bool(client.references(suite))
     is_latest = (len(stored) == 1 or (by_month and approved)) and last.finished
-    is_latest = is_latest and last.kind == "suite" and client.store(suite).latest_id() == last.id
+    is_latest = (
+        is_latest and last.kind == "suite" and client.store(suite).latest().is_surely(last.id)
+    )
     run = "" if is_latest else f"--run {last.id if len(stored) == 1 else 'ID'} "
     which = "it" if len(stored) == 1 else "the latest" if is_latest else "one of them"
     if approved:

@@ -1,6 +1,6 @@
 """A suite's approvals: numbered, chained by digest, and signed where the client asks for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from digline.clients.approvals import signatures
@@ -40,6 +40,11 @@ def read_chain(folder: Folder, suite: str) -> list[StoredApproval]:
     for number in range(1, max(folder.reference_numbers(suite), default=0) + 1):
         approvals.append(read_approval(folder, suite, number, approvals[-1] if approvals else None))
     return approvals
+
+
+def approved_ids(approvals: Iterable[StoredApproval]) -> set[str]:
+    """The ids of the runs that these approve."""
+    return {run.id for each in approvals for run in each.record.runs}
 
 
 def aside_name(approval: StoredApproval) -> str:

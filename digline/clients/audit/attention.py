@@ -23,11 +23,12 @@ from digline.clients.audit.trend import (
     latest_trend,
     missing_among,
 )
-from digline.clients.comparing import StoredComparison, compare_stored
+from digline.clients.comparing import StoredComparison, compare_stored, find_doubtful
 from digline.clients.store.latest import find_replaced, runs_since
 from digline.clients.store.suite import SuiteStore
 from digline.display.view import Tone
 from digline.errors import DiglineError
+from digline.runs.storage.records import RunRecord
 
 NO_RUN = "no_run"
 RECENT_MONTHS = 3
@@ -52,8 +53,12 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     """The latest run against the current reference, from travelling files."""
     current = store.approval(None)
     approval, compared = current.record, store.has_run_since(current)
+    doubt = None
     if compared:
-        comparison = _compare_latest(store)
+        latest = store.latest()
+        comparison = _compare_latest(store, latest.run)
+        if other := find_doubtful(store, latest):
+            doubt = latest.describe_doubt(other)
     else:  # the row still gives the model and the commitments, as they were accepted
         accepted = store.reference(current, travelling=True)
         comparison = compare(accepted, accepted[-1])
@@ -75,10 +80,12 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
         "missing_run": missing,
         "overdue": days > overdue_after,
         "accumulated": lost,
+        "inconclusive": doubt,
         outcome: True,
     }
     attention = next((each for each in REASONS if applies.get(each)), "none")
     said = [
+        doubt,
         comparison.headline() if compared else "No run since the acceptance.",
         describe_breaches(breaches),
         f"In production: {falling.headline()}" if falling and falling is not of_runs else None,
@@ -126,21 +133,20 @@ def _recent_breaches(store: SuiteStore, since: datetime) -> list[date]:
     return find_breaches(store, current, recent)
 
 
-def _compare_latest(store: SuiteStore) -> Comparison:
+def _compare_latest(store: SuiteStore, latest: RunRecord) -> Comparison:
     """The latest run or, where it has too few new cases, the runs of its month together."""
     since = runs_since(store.records, store.approvals)
-    last = month_of(store.ever[store.latest_id()].time)
-    month = [each.id for each in since if month_of(each.time) == last]
-    if len(month) > 1 and store.on_new_cases and _lacks_cases(store):
+    month = [each.id for each in since if month_of(each.time) == month_of(latest.time)]
+    if len(month) > 1 and store.on_new_cases and _lacks_cases(store, latest):
         with suppress(DiglineError):  # runs under different judges cannot be pooled
             return compare_stored(store, month, None, True, {})
-    return compare_stored(store, None, None, True, {})
+    return compare_stored(store, latest.id, None, True, {})
 
 
-def _lacks_cases(store: SuiteStore) -> bool:
+def _lacks_cases(store: SuiteStore, latest: RunRecord) -> bool:
     reference = store.reference(store.approvals[-1], travelling=True)
     rules = reference[0].header.rules
-    run = store.run(store.find(None), travelling=True).under(rules)
+    run = store.run(store.find(latest.id), travelling=True).under(rules)
     fresh = settle_pairing(rules, reference, run, None)[1]
     lacks = check_commitments(run, rules.commitments, reference, fresh=fresh)["lacks"]
     return bool((lacks == "cases").any())

@@ -1,9 +1,10 @@
 """Which run is the latest, and whether it came after the acceptance."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from digline.clients.approvals.chain import StoredApproval
+from digline.clients.approvals.chain import StoredApproval, approved_ids
 from digline.clients.folder import run_number
 from digline.errors import DiglineError
 from digline.runs.header import Header
@@ -39,8 +40,7 @@ def runs_since(
     """The whole runs, not yet approved, that were measured or stored after the last approved."""
     if not approvals:
         return []
-    approved = {run.id for each in approvals for run in each.record.runs}
-    last = {run.id for run in approvals[-1].record.runs}
+    approved, last = approved_ids(approvals), approved_ids(approvals[-1:])
     reference = [each for each in records if each.id in last]
     return [
         each
@@ -53,28 +53,66 @@ def runs_since(
     ]
 
 
-def latest(
+@dataclass(frozen=True)
+class Latest:
+    """The run that was measured last, and those that somebody could mean instead."""
+
+    run: RunRecord
+    rivals: Sequence[RunRecord]
+    """They were stored after it, and only a file's dates or a clock put them before it."""
+
+    def is_surely(self, id: str | None) -> bool:
+        """Whether this is the latest run, beyond doubt."""
+        return id == self.run.id and not (self.run.one_of_several or self.rivals)
+
+    def certain(self) -> RunRecord:
+        """The run, or a refusal that asks for one to be named."""
+        if not self.is_surely(self.run.id):
+            raise DiglineError(self.describe_doubt(next(iter(self.rivals), self.run)))
+        return self.run
+
+    def describe_doubt(self, other: RunRecord) -> str:
+        if other.one_of_several:
+            return (
+                f"The last import into {other.suite!r} held several runs, so there is no latest "
+                f"one. Name the run, as in --run {other.id}; `digline log` lists them."
+            )
+        return (
+            f"Run {other.id} was stored after run {self.run.id} but is dated before it "
+            f"({other.time:%Y-%m-%d %H:%M} against {self.run.time:%Y-%m-%d %H:%M}), so either "
+            f"could be the latest. Name the one that you mean: --run {other.id} or --run "
+            f"{self.run.id}. A run that is imported with --date leaves no such doubt."
+        )
+
+
+def find_latest(
     suite: str, records: Sequence[RunRecord], approvals: Sequence[StoredApproval]
-) -> RunRecord:
+) -> Latest:
     """The whole run that was measured last: of those since the acceptance, if there are any."""
-    eligible = runs_since(records, approvals) or _whole(records)
-    replaced = find_replaced(eligible)
-    eligible = [each for each in eligible if each.id not in replaced]
-    if not eligible:
+    since = runs_since(records, approvals)
+    passed = find_replaced(records) | (approved_ids(approvals) if since else set())
+    runs = [each for each in _whole(records) if each.id not in passed]
+    if not runs:
         raise DiglineError(
             f"The suite {suite!r} has no finished run. Store one with `digline import` or "
             "`digline run`, or name a run that `digline log` lists."
         )
-    return max(eligible, key=order_measured)
+    run = max([each for each in since if each.id not in passed] or runs, key=order_measured)
+    undated = [each for each in runs if not each.date_given]
+    return Latest(run, _stored_last(undated, run, records))
 
 
-def refuse_one_of_several(record: RunRecord) -> RunRecord:
-    if record.one_of_several:
-        raise DiglineError(
-            f"The last import into {record.suite!r} held several runs, so there is no latest one. "
-            f"Name the run, as in --run {record.id}; `digline log` lists them."
-        )
-    return record
+def _stored_last(
+    runs: Sequence[RunRecord], after: RunRecord, records: Sequence[RunRecord]
+) -> list[RunRecord]:
+    """Of the `runs` that were stored `after` one: the last by the clock, and the last by number.
+
+    Numbers outlast a wrong clock, but say nothing where two merged branches used the same one.
+    """
+    lasts = [max([after, *runs], key=order_stored)]
+    if sum(run_number(each.id) == run_number(after.id) for each in records) == 1:
+        lasts.append(max([after, *runs], key=lambda each: run_number(each.id)))
+    return list({each.id: each for each in lasts if each is not after}.values())
 
 
 def passed_over(
@@ -82,12 +120,11 @@ def passed_over(
 ) -> Iterator[str]:
     """A sentence for each kind of run that somebody may have taken for the latest."""
 
-    def last_of(runs: Sequence[RunRecord]) -> RunRecord | None:
-        later = (each for each in runs if order_stored(each) > order_stored(chosen))
-        return max((each for each in later if each.kind == "suite"), key=order_stored, default=None)
+    def last_of(runs: Sequence[RunRecord]) -> list[RunRecord]:
+        return _stored_last([each for each in runs if each.kind == "suite"], chosen, records)[:1]
 
-    if other := last_of(records):
+    for other in last_of(records):
         why = "was measured earlier" if other.finished else "is unfinished"
         yield f"Run {other.id} was stored later, but {why}. To compare it, add --run {other.id}."
-    if gone := last_of(missing):
+    for gone in last_of(missing):
         yield f"A later run, {gone.id}, was stored and is missing. {RESTORE_OR_WITHDRAW}"

@@ -16,8 +16,16 @@ from digline.clients.folder import Folder, run_number
 from digline.clients.labels import ledger
 from digline.clients.labels.applying import LabelSet, apply_labels
 from digline.clients.sharing import disclosure
-from digline.clients.store import catalogue, latest, receipts
+from digline.clients.store import catalogue, receipts
 from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
+from digline.clients.store.latest import (
+    RESTORE_OR_WITHDRAW,
+    Latest,
+    find_latest,
+    order_measured,
+    passed_over,
+    runs_since,
+)
 from digline.clients.store.rematching import ITEMS, RANKINGS
 from digline.clients.store.repeats import find_repeats
 from digline.errors import DiglineError
@@ -123,7 +131,7 @@ class SuiteStore:
     def ever(self) -> dict[str, RunRecord]:
         """By id, the header of every run that was ever stored, oldest first."""
         present = (head.record for head in catalogue.heads(self.folder, self.suite))
-        records = sorted([*present, *self.deleted.values()], key=latest.order_measured)
+        records = sorted([*present, *self.deleted.values()], key=order_measured)
         return {each.id: each for each in records}
 
     @property
@@ -210,22 +218,16 @@ class SuiteStore:
     def approval(self, number: int | None) -> StoredApproval:
         return chain.pick_approval(self.folder, self.suite, self.approvals, number)
 
-    def find(self, wanted: str | int | None, since: StoredApproval | None = None) -> Stored:
-        """The run of this id, number or imported name, or else the latest.
-
-        That is looked for first among those that came `since` an approval, by default the last.
-        """
+    def find(self, wanted: str | int | None) -> Stored:
+        """The run of this id, number or imported name, or else the latest, if that is certain."""
         if wanted is None:
-            approvals = self.approvals[: since.record.number] if since else self.approvals
-            wanted = latest.refuse_one_of_several(
-                latest.latest(self.suite, self.records, approvals)
-            ).id
+            wanted = self.latest().certain().id
         present = catalogue.run_files(self.folder, self.suite)
         known = receipts.paths(self.folder, self.suite) | present
         id = catalogue.find(self.folder, self.suite, wanted, known).stem
         self.refuse_withdrawn(id)
         if id not in present:
-            raise DiglineError(f"Run {id} was stored and is missing. {latest.RESTORE_OR_WITHDRAW}")
+            raise DiglineError(f"Run {id} was stored and is missing. {RESTORE_OR_WITHDRAW}")
         return self.read(present[id])
 
     def refuse_withdrawn(self, id: str) -> None:
@@ -235,18 +237,19 @@ class SuiteStore:
                 "If it should count after all, import its results again."
             )
 
-    def latest_id(self) -> str:
-        """The id of the latest whole run, even if it was imported with others."""
-        return latest.latest(self.suite, self.records, self.approvals).id
+    def latest(self, since: StoredApproval | None = None) -> Latest:
+        """It is looked for first among the runs `since` an approval, by default the last."""
+        approvals = self.approvals[: since.record.number] if since else self.approvals
+        return find_latest(self.suite, self.records, approvals)
 
     def has_run_since(self, approval: StoredApproval) -> bool:
         """Whether a whole run came after this acceptance."""
-        return bool(latest.runs_since(self.records, self.approvals[: approval.record.number]))
+        return bool(runs_since(self.records, self.approvals[: approval.record.number]))
 
     def passed_over(self, run_id: str) -> Iterator[str]:
         """Sentences on the runs that could be taken for later than this one."""
         (chosen,) = (each for each in self.records if each.id == run_id)
-        return latest.passed_over(self.records, self.missing, chosen)
+        return passed_over(self.records, self.missing, chosen)
 
     def stored_names(self, name: str) -> list[str]:
         """How stored runs call the checks and unread columns that go by `name`."""

@@ -3,7 +3,7 @@
 import io
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,6 +14,7 @@ import pandas as pd
 
 from digline.clients import creation, git
 from digline.clients.approvals import chain, signatures
+from digline.clients.audit.period import month_of
 from digline.clients.folder import SIGNERS_FILE, Folder, run_number
 from digline.clients.labels.matching import carry_labels
 from digline.clients.sharing import disclosure
@@ -129,22 +130,31 @@ def _with_commit(folder: Folder, header: Header, key: Key) -> Header:
 
 @progress("Storing")
 def store_runs(
-    folder: Folder, suite: str, runs: Sequence[Run], *, new_sample: bool = False
+    folder: Folder,
+    suite: str,
+    runs: Sequence[Run],
+    *,
+    new_sample: bool = False,
+    date_given: bool = False,
 ) -> list[Kept]:
+    """With `date_given`, a person vouches for their dates, so their order is in no doubt."""
     key = folder.need_key("store a run")
     for run in runs:
         check_owner(folder, run)
         _require_date(run.header)
     folder.suite_folder(suite)
     # Runs of different months follow one another, where others stand side by side.
-    months = {f"{in_utc(run.header.time):%Y-%m}" for run in runs}
+    several = len(runs) > len({month_of(in_utc(run.header.time)) for run in runs})
+    date_given = date_given or (len(runs) > 1 and not several)
     with folder.lock():
         creation.ensure_suite(folder, suite)
         store = SuiteStore(folder, suite)
         receipts.issue(folder, suite)
         taken = [*catalogue.run_files(folder, suite), *receipts.paths(folder, suite)]
         last = max(map(run_number, taken), default=0)
-        drafts = _draft_all(store, runs, key, last + 1, len(runs) > len(months), new_sample)
+        admission = Admission(store, new_sample=new_sample, runs=len(runs), several=several)
+        placed = partial(draft, store, key=key, one_of_several=several, date_given=date_given)
+        drafts = _draft_all(store, runs, placed, last + 1, admission)
         # A sample may be refused for what it repeats, and then no other is stored either.
         kept = [
             (found.copy_of or _write(store, new, key), found)
@@ -157,11 +167,14 @@ def store_runs(
 
 
 def _draft_all(
-    store: SuiteStore, runs: Sequence[Run], key: Key, number: int, several: bool, new_sample: bool
+    store: SuiteStore,
+    runs: Sequence[Run],
+    placed: Callable[..., Draft],
+    number: int,
+    admission: Admission,
 ) -> Iterator[tuple[Draft, Admitted]]:
-    admission = Admission(store, new_sample=new_sample, runs=len(runs), several=several)
     for run in runs:
-        make = partial(draft, store, key=key, number=number, one_of_several=several)
+        make = partial(placed, number=number)
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
             found = admission.admit(new.stored, new.run)

@@ -60,6 +60,8 @@ class RunRecord(FileModel):
     """When the results were measured."""
     stored: AwareDatetime | None = None
     """When this file was written. Version 1 does not say."""
+    date_given: bool = False
+    """Whether a person gave `time`, or had the runs of a log dated by its months."""
     kind: Literal["suite", "capture", "matrix"] = "suite"
     finished: bool = True
     one_of_several: bool = False

@@ -194,7 +194,7 @@ class Importer(Panel):
             about = {"model": self.model.value.strip(), "time": day and as_time(day)}
             given = {name: value for name, value in about.items() if value}
             runs = [replace(run, header=replace(run.header, **given)) for run in runs]
-            kept = store_runs(Folder(client.path), suite, runs)
+            kept = store_runs(Folder(client.path), suite, runs, date_given=bool(day))
             self.value = stored = [each.run for each in kept]
             self.store.disabled = True  # a second click would store the same results again
             said = list(self._describe(client, suite, stored))
