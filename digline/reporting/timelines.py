@@ -79,7 +79,7 @@ def _chart(trend: Trend, rows: pd.DataFrame, words: Words) -> Chart:
         slot, height = slots[row["position"]], scale.at(row["value"])
         is_named = (slots[-1] - slot) % every == 0
         day = numbers.day(row["time"], words.locale, form="month" if is_monthly else "short")
-        has_dropped = bool(points) and scale.at(points[-1]["value"]) - height > 15 and height > 12
+        has_dropped = bool(points) and scale.at(points[-1]["value"]) - height > 15
         # A figure stands on the side of its dot that the floor's line does not cross.
         to_limit = math.inf if limit is None else scale.at(limit) - height
         points.append(

@@ -2,9 +2,11 @@ import re
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 
 import digline as dl
+from digline.runs.rules import Commitment
 from tests.reporting import firefox
 from tests.reporting.pages import crowded, results
 
@@ -48,6 +50,25 @@ def test_in_a_browser_it_asks_for_nothing_and_fits(browser, client, tmp_path, lo
 
     tab.set_viewport_size({"width": 320, "height": 700})
     assert tab.evaluate("document.documentElement.scrollWidth") == 320
+    tab.close()
+
+
+@pytest.mark.parametrize("right", [163, 0])
+def test_a_trends_figures_stay_above_its_axis(browser, tmp_path, right):
+    client = dl.Client.init(tmp_path / "acme", "Acme")
+    for month, passed in enumerate((181, 180, right), 1):
+        table = pd.DataFrame({"case_id": range(200), "score": [1] * passed + [0] * (200 - passed)})
+        client.add(dl.load(table), "s", date=f"2026-0{month}-10")
+        if month == 1:
+            client.save_commitments(
+                "s", [Commitment(metric="pass_rate", floor=right / 200 + 0.005)]
+            )
+            client.promote(by="Demo approver")
+    tab = browser.new_page()
+    tab.goto(dl.statement(client, "2026", tmp_path / "statement.html").as_uri())
+    axis, figure = tab.locator(".timeline .axis").first, tab.locator(".timeline .fact").last
+    box = figure.bounding_box()
+    assert box["y"] + box["height"] < axis.bounding_box()["y"] - 1
     tab.close()
 
 
