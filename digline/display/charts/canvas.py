@@ -2,10 +2,13 @@
 
 import io
 import textwrap
+from collections.abc import Sequence
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from digline.display.view import printable
 
@@ -30,6 +33,34 @@ def literal(text: object, *, width: int = 34, lines: int = 2) -> str:
     """A user's text as a wrapped label. Draw it with `parse_math=False`."""
     wrapped = textwrap.wrap(printable(str(text)), width, max_lines=lines, placeholder="...")
     return "\n".join(wrapped)
+
+
+def mark_threshold(ax: Axes, threshold: float | None) -> None:
+    if threshold is not None:
+        ax.axvline(threshold, color="black", linewidth=1, label=f"Threshold {threshold:g}")
+
+
+def shares_on_y(ax: Axes) -> None:
+    ax.set_ylim(0, 1.02)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(color=LIGHT)
+
+
+def legend_above(ax: Axes, columns: int = 5, handles: Sequence[Artist] | None = None) -> None:
+    """A legend that covers no data, and whose labels stay text. A repeated label shows once."""
+    by_label = {each.get_label(): each for each in handles or ax.get_legend_handles_labels()[0]}
+    legend = ax.legend(
+        handles=list(by_label.values()),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        columnspacing=1.2,
+        borderaxespad=0,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
 
 
 def svg(figure: Figure) -> str:

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from digline.display import numbers
-from digline.display.charts.canvas import GREY, axes, literal
-from digline.display.charts.threshold_curves import legend_above, shares_on_y
+from digline.display.charts.canvas import GREY, axes, legend_above, literal, shares_on_y
 from digline.display.view import COLOURS
 
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from digline.display import numbers
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import GREY, LIGHT, axes, legend_above, literal
 from digline.display.view import COLOURS, MOST_ROWS
 
 MOST_CASES = 15
@@ -33,9 +33,7 @@ def plot_replicates(
             ax.vlines(limit, at - 0.4, at + 0.4, color=COLOURS["bad"], label="declared tolerance")
     ax.set_yticks(range(len(shown)), [literal(name) for name in shown.index], parse_math=False)
     ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel="Distance from the mean, in percent of the scale")
-    handles, labels = ax.get_legend_handles_labels()
-    key = dict(zip(labels, handles, strict=True))
-    ax.legend(key.values(), key, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
+    legend_above(ax)
     return ax
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from digline.display.charts.canvas import GREY, axes, literal
+from digline.display.charts.canvas import GREY, axes, legend_above, literal
 from digline.display.view import COLOURS, MOST_ROWS, TONES
 
 
@@ -34,5 +34,5 @@ def plot_ranking(table: pd.DataFrame, *, margin: float | None, ax: Axes | None =
         )
     ax.set_yticks(range(len(rows)), [literal(row["name"]) for row in rows], parse_math=False)
     ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Gain in its weakest figure, with the 95% interval")
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+    legend_above(ax)
     return ax

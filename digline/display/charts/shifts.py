@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import GREY, LIGHT, axes, legend_above, literal
 from digline.display.view import COLOURS, MOST_ROWS, TONES
 
 _MARKS = {"inconclusive": ("D", ", cannot tell"), "worse": ("X", ", worse")}
@@ -48,7 +48,5 @@ def plot_shifts(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         Line2D([], [], marker="o", color=COLOURS["neutral"], label="after, with its 95% interval"),
     ]
     key += [Patch(color=LIGHT, label="normal variation")] * bool(shown["noise"].notna().any())
-    ax.legend(
-        handles=key, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=8
-    )
+    legend_above(ax, handles=key)
     return ax

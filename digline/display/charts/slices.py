@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from digline.display import numbers
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import GREY, LIGHT, axes, legend_above, literal
 from digline.display.view import COLOURS
 
 
@@ -30,5 +30,5 @@ def plot_slices(table: pd.DataFrame, *, empty: str, ax: Axes | None = None) -> A
     ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), xlabel="Lost, of the cases that could be")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="x", color=LIGHT)
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+    legend_above(ax)
     return ax

@@ -8,7 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from digline.display import numbers
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import (
+    GREY,
+    axes,
+    legend_above,
+    literal,
+    mark_threshold,
+    shares_on_y,
+)
 from digline.display.view import COLOURS
 
 MOST_POINTS = 500
@@ -77,32 +84,6 @@ def plot_roc(
     if marked is not None:
         _mark_point(ax, marked["fp"] / negatives, marked["recall"], marked["threshold"])
     return _unit_square(ax, "False positive rate", "Recall")
-
-
-def mark_threshold(ax: Axes, threshold: float | None) -> None:
-    if threshold is not None:
-        ax.axvline(threshold, color="black", linewidth=1, label=f"Threshold {threshold:g}")
-
-
-def shares_on_y(ax: Axes) -> None:
-    ax.set_ylim(0, 1.02)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.grid(color=LIGHT)
-
-
-def legend_above(ax: Axes, columns: int = 5) -> None:
-    """A legend that covers no data, and whose labels stay text."""
-    legend = ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=columns,
-        frameon=False,
-        fontsize=9,
-        columnspacing=1.2,
-        borderaxespad=0,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
 
 
 def _mark_point(ax: Axes, x: float, y: float, threshold: float) -> None:

@@ -4,8 +4,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
-from digline.display.charts.threshold_curves import legend_above, mark_threshold, shares_on_y
+from digline.display.charts.canvas import (
+    GREY,
+    LIGHT,
+    axes,
+    legend_above,
+    literal,
+    mark_threshold,
+    shares_on_y,
+)
 from digline.display.view import COLOURS
 from digline.stats.arrays import Floats
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from digline.display.charts.canvas import GREY, LIGHT, axes, literal
+from digline.display.charts.canvas import GREY, LIGHT, axes, legend_above, literal
 from digline.display.view import COLOURS
 
 MOST_TICKS = 12
@@ -35,10 +35,8 @@ def plot_trend(
     ax.axhline(table["reference"].iloc[0], color=GREY, linewidth=1, label="reference")
     if floor is not None:
         ax.axhline(floor, color=COLOURS["bad"], linewidth=1, linestyle="--", label="floor")
-    for number, release in enumerate(releases):
-        ax.axvline(
-            slots[release] - 0.5, color=GREY, linestyle=":", label="" if number else "release"
-        )
+    for release in releases:
+        ax.axvline(slots[release] - 0.5, color=GREY, linestyle=":", label="release")
     line = (np.insert(each.astype(float), gaps, np.nan) for each in (at, table["value"].to_numpy()))
     ax.plot(*line, "o-", color=COLOURS["neutral"], markersize=4)
     if (alarms := table[table["alarm"]]).size:
@@ -62,5 +60,5 @@ def plot_trend(
     ax.set_ylabel(literal(title), parse_math=False)
     if is_rate:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9)
+    legend_above(ax)
     return ax
