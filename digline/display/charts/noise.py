@@ -23,8 +23,8 @@ def plot_replicates(
             replicates.loc[replicates["name"] == name, "value"],
             100 / (row["scale"] or 1),
         )
-        reach = unit * row["tolerance"]
-        ax.barh(at, 2 * reach, left=-reach, height=0.6, color=LIGHT, label="recommended tolerance")
+        if (reach := unit * row["tolerance"]) > 0:
+            ax.barh(at, 2 * reach, 0.6, -reach, color=LIGHT, label="recommended tolerance")
         distance = unit * (values - values.mean())
         style = {"color": COLOURS["neutral"], "alpha": 0.6}
         ax.scatter(distance, [at] * len(values), s=22, label="one replicate", zorder=3, **style)  # type: ignore[arg-type]

@@ -57,8 +57,11 @@ def plot_trend(
         at[::step], names.iloc[::step], rotation=45 * dated, ha="right" if dated else "center"
     )
     ax.set_xlabel("" if dated else "Run")
-    ax.set_ylabel(literal(title), parse_math=False)
+    ax.set_ylabel(literal(title, width=26, lines=3), parse_math=False)
+    ax.margins(y=0.12)  # so that no mark, and no floor, lies on the axis
     if is_rate:
+        bottom, top = ax.get_ylim()
+        ax.set_yticks([y for y in ax.get_yticks() if max(bottom, 0) <= round(y, 9) <= min(top, 1)])
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     legend_above(ax)
     return ax
