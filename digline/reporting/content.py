@@ -1,16 +1,21 @@
 """What the sections of a report are made from."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
 from digline.analysis.commitments.check import check_commitments
+from digline.analysis.commitments.naming import metric_in
 from digline.analysis.gate import Comparison, Finding
 from digline.analysis.gate.findings import WEIGHTS
+from digline.analysis.gate.metric_rows import Row
+from digline.analysis.metrics.answers import pick_classifier
 from digline.analysis.trend import Trend
 from digline.clients.comparing import StoredComparison
+from digline.errors import DiglineError
 from digline.reporting.additions import list_added
 from digline.reporting.branding import Branding
 from digline.reporting.losses import Losses, find_losses
@@ -28,6 +33,15 @@ _SHOWN_ELSEWHERE = (
     *("breach", "not_measured", "cleared", "suspended", "over_time"),
     *("loss.metric", "loss.broke", "loss.fell", "loss.groups", "loss.whole.rate"),
 )
+
+
+def find_check(commitment: Row, run: Run) -> str | None:
+    """The check that a commitment is about, whether or not it names one. A call has none."""
+    if isinstance(named := commitment["check"], str):
+        return named
+    with suppress(DiglineError):  # several could be meant
+        return None if metric_in(commitment).of_calls else pick_classifier(run, None)
+    return None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

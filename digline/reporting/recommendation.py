@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from digline.clients.audit.trend import is_falling
-from digline.display.view import TONES, Tone
-from digline.reporting.content import Content
+from digline.display.view import TONES, Tone, records
+from digline.reporting.content import Content, find_check
 from digline.reporting.measures import Measure
 from digline.reporting.ordering import choose_gravest
 
@@ -59,7 +59,8 @@ def _on_comparison(report: Content) -> Recommendation:
 def _say_where_to_start(lost: list[Measure], report: Content) -> str:
     """The loss behind the deepest breach, or else the gravest, and the group where it sits."""
     words, table, groups = report.words, report.commitments, report.lost_groups
-    breached = table["check"][table["state"] == "breached"]
+    accepted = report.comparison.reference[0]
+    breached = (find_check(row, accepted) for row in records(table) if row["state"] == "breached")
     promised = ([each for each in lost if each.check == check] for check in breached)
     (gravest,) = choose_gravest(next(filter(None, promised), lost), 1)
     measure = _name_start(gravest, lost)

@@ -10,6 +10,7 @@ from digline.analysis.metrics import METRICS, Metric
 from digline.cli.ci_formats import junit
 from digline.display import numbers
 from digline.reporting.document import Report
+from digline.runs.rules import Commitment
 from tests.builders import run_of
 from tests.reporting.pages import results, run, text_of
 
@@ -135,3 +136,19 @@ def test_a_loss_within_the_margin_is_not_put_down_to_chance():
     assert "No, not by more than the agreed margin." in read(comparison, "cover")
     assert "20 cases stopped passing" in read(comparison, "cases")
     assert not re.search(r"chance|p =", read(comparison, "cases") + read(comparison, "method"))
+
+
+def test_a_commitment_that_names_no_check_is_about_the_one_that_predicts(tmp_path, page):
+    def two_checks(well_formed, predicted):
+        cases = pd.DataFrame({"case_id": range(40), "label": ["yes", "no"] * 20})
+        form = cases.assign(check="form", score=well_formed)
+        return dl.load(pd.concat([form, cases.assign(check="decision", predicted=predicted)]))
+
+    client = dl.Client.init(tmp_path / "acme", "Acme")
+    client.add(two_checks(1, ["yes", "yes", "yes", "no"] * 5 + ["yes", "yes"] * 10), "s")
+    client.save_commitments("s", [Commitment(metric="recall", positive="yes", floor=0.9)])
+    client.promote(by="Demo approver")
+    client.add(two_checks(0, ["no", "yes", "no", "no"] * 5 + ["yes", "yes"] * 10), "s")
+    said = text_of(page(client.compare(positive="yes")))
+    assert 'the check "Decision" agrees poorly with people' in said
+    assert "The place to start: “Form”" not in said

@@ -14,7 +14,7 @@ from digline.analysis.gate.metric_rows import Row, find_limit
 from digline.analysis.metrics import PASS_RATE
 from digline.analysis.pooling import pool_runs
 from digline.display import numbers
-from digline.reporting.content import Content
+from digline.reporting.content import Content, find_check
 from digline.reporting.names import short
 from digline.reporting.ordering import choose_gravest
 from digline.reporting.recommendation import recommend
@@ -55,13 +55,9 @@ def fill(report: Content) -> dict[str, Any]:
 def warn_of_judges(reference: Sequence[Run], words: Words) -> list[str]:
     """On the checks that carry a commitment or a recorded agreement, as they were accepted."""
     rules = reference[0].header.rules
-    promised = {
-        terms.check or reference[0].checks[0]
-        for terms in rules.commitments
-        if not metric_in(terms.model_dump()).of_calls
-    }
+    promised = {find_check(terms.model_dump(), reference[0]) for terms in rules.commitments}
     promised |= {name for name, rule in rules.checks.items() if rule.agreement}
-    if not promised:
+    if not any(promised):
         return []
     accepted = pool_runs(reference)
     return [
