@@ -10,7 +10,7 @@ import numpy as np
 from digline.stats.arrays import Bools, Floats, Ints
 
 Sparse = Any
-"""A SciPy CSR array of zeros and ones."""
+"""A SciPy sparse array of zeros and ones."""
 
 MIN_CLUSTERS = 3
 """A slice of fewer independent cases, or of fewer losses, is an anecdote."""

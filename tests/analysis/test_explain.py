@@ -5,7 +5,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import digline as dl
 from benchmarks import explain as trials
-from digline.analysis.explain.terms import find_terms
+from digline.analysis.explain.answers import slice_by_change
+from digline.analysis.explain.slices import slice_by_text
+from digline.analysis.explain.terms import Tokens
+from digline.analysis.explain.texts import Texts
 from digline.display.charts.canvas import svg
 from digline.display.wording import catalogue
 
@@ -174,28 +177,43 @@ def test_users_text_stays_text():
 def test_terms_are_those_of_scikit_learn():
     texts = [*trials.write_texts(np.random.default_rng(0), np.full(50, 20), words=40), ""]
     texts += ["Perché,  no\nRe-fund: 5€"] * 3
-    found = find_terms(pd.Series(texts), np.ones(54), 1)
-    assert sorted(found["symbol"][1]) == [",", "-", ":", "€"]
-    for size, (holds, terms) in enumerate((found["word"], found["phrase"]), 1):
+    found = Tokens(pd.Series(texts))
+    assert sorted(found.symbols()["symbol"][1]) == [",", "-", ":", "€"]
+    for size, (holds, terms) in enumerate((found.words(), found.phrases()), 1):
         theirs = CountVectorizer(binary=True, token_pattern=r"\w+", ngram_range=(size, size))
         expected = theirs.fit_transform(texts).toarray()
         assert sorted(terms) == list(theirs.get_feature_names_out())
         assert (holds.toarray()[:, terms.argsort()] == expected).all()
 
 
-def test_terms_do_not_depend_on_how_many_texts_are_split_at_a_time(monkeypatch):
+def test_slices_do_not_depend_on_how_many_texts_are_split_at_a_time(monkeypatch):
     rng = np.random.default_rng(0)
-    texts = pd.Series([*trials.write_texts(rng, np.full(50, 20), words=40), "", "5€ back", "$"])
-    weights = rng.integers(1, 3, len(texts))
-    whole = find_terms(texts, weights, 3)
-    monkeypatch.setattr("digline.analysis.explain.terms._CHARACTERS_AT_A_TIME", 100)
-    for kind, (holds, terms) in find_terms(texts, weights, 3).items():
-        assert list(terms) == list(whole[kind][1])
-        assert (holds != whole[kind][0]).nnz == 0
+    pool = [*trials.write_texts(rng, np.full(9, 20), words=40), None, "5€ back", "$", '{"a": ""}']
+
+    def run():
+        table = pd.DataFrame({"case_id": np.tile(N, 3), "sample": np.repeat(range(3), 120)})
+        drawn = {name: np.tile(rng.choice(pool, 120), 3) for name in ("input", "output", "reason")}
+        drawn["reason"][:150] = rng.choice(pool, 150)
+        return dl.load(table.assign(score=1, **drawn))
+
+    texts = Texts(dl.compare(run(), run()), pd.Series(N).astype("str"))
+
+    def members():
+        found = [*slice_by_change("output", texts), *slice_by_change("reason", texts)]
+        return {
+            (each.kind, each.field, value): cases.tolist()
+            for each in [*found, *slice_by_text("input", "input", texts.columns["input"][0])]
+            for value, cases in zip(each.values, each.members.toarray().T, strict=True)
+        }
+
+    whole = members()
+    assert {"says", "empty", "field_empty", "symbol", "input_digit"} < {key[0] for key in whole}
+    monkeypatch.setattr("digline.analysis.explain.terms._CHARACTERS_AT_A_TIME", 3000)
+    assert members() == whole
 
 
 def test_a_phrase_ends_with_its_sentence():
-    phrases = find_terms(pd.Series(["No way. Ask v1.2 again"]), np.ones(1), 1)["phrase"][1]
+    phrases = Tokens(pd.Series(["No way. Ask v1.2 again"])).phrases()[1]
     assert list(phrases) == ["no way", "ask v1", "v1 2", "2 again"]
 
 
@@ -246,3 +264,9 @@ def test_a_wide_slice_does_not_hide_the_cause_within_it():
     for word in ("boiler", "lift"):
         assert f"'{word}', among cases whose right answer is 'landlord': 8 of 8 broke" in said
     assert len(found.patterns[1].matching) == 8
+
+
+def test_an_output_that_was_empty_has_not_stopped_being_json():
+    after = {"output": either("Sorry", '{"a": 1}'), "score": ~MARKED}
+    said = explain({"output": either(None, '{"a": 1}')}, after).table["description"].sum()
+    assert "'sorry'" in said and "JSON" not in said

@@ -1,6 +1,7 @@
 """Slices of the cases by what is new, or gone, in their outputs and in the judge's reasons."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,88 +9,122 @@ import orjson
 import pandas as pd
 from scipy import sparse
 
-from digline.analysis.explain.slices import Slices, slice_by_range
-from digline.analysis.explain.terms import Terms, find_terms, indicator
-from digline.stats.arrays import divide
-from digline.stats.slices import MIN_CLUSTERS, Sparse
+from digline.analysis.explain.slices import Slices, join_blocks, slice_by_range
+from digline.analysis.explain.terms import Terms, Tokens, indicator
+from digline.analysis.explain.texts import Texts
+from digline.stats.arrays import Floats, divide
+from digline.stats.slices import Sparse
 
 MOST_FIELDS = 50
 LEAST_GROWTH = 1.2
 """A length that changed by a smaller factor is taken to be the same."""
+MAJORITY = 0.501
+"""Over half of a case's samples, whatever the rounding of their shares."""
+_SHAPES = ("empty", "field", "field_empty", "field_json", "json")
 
 
-def slice_by_change(field: str, sides: list[pd.DataFrame], cases: int) -> Iterator[Slices]:
-    """From the rows of `case`, `check` and `text` before and after.
-
-    A term is new in a case when most of its samples have it now, and most did not before.
-    """
-    if sides[1].empty:
+def slice_by_change(field: str, texts: Texts) -> Iterator[Slices]:
+    """A term is new in a case when most of its samples have it now, and most did not before."""
+    if not texts.in_candidate(field):
         return
-    if field == "output":  # an empty cell is no row of the payload
-        absent = np.setdiff1d(sides[0]["case"], sides[1]["case"])
-        sides = [sides[0], pd.concat([sides[1], pd.DataFrame({"case": absent, "text": ""})])]
-    text, distinct = pd.factorize(pd.concat([each["text"] for each in sides]).astype("str"))
-    before, after = (
-        _weights(rows, codes, (cases, len(distinct)))
-        for rows, codes in zip(sides, np.split(text, [len(sides[0])]), strict=True)
-    )
-
-    def changed(holds: Sparse) -> tuple[Sparse, Sparse]:
-        old, new = (((side @ holds) > 0.501).astype(np.float32) for side in (before, after))
-        moved = new - old
-        return moved.maximum(0), (-moved).maximum(0)
-
-    terms = find_terms(pd.Series(distinct), np.bincount(text), MIN_CLUSTERS)
-    for handicap, (holds, values) in enumerate((terms["word"], terms["phrase"]), 1):
-        new, gone = changed(holds)
-        yield Slices("says", field, new, values, handicap)
-        if field == "output" and handicap == 1:
-            yield Slices("dropped", field, gone, values, 3, vague=True)
-    if field == "output":
-        for kind in ("symbol", "digit"):
-            holds, values = terms[kind]
-            for name, moved in zip((kind, f"{kind}_gone"), changed(holds), strict=True):
-                yield Slices(name, field, moved, values, 3, vague=True)
-        for shape, (holds, values) in _shapes(distinct).items():
-            new, gone = changed(holds)
-            is_field = shape == "field"
-            yield Slices(shape, field, new, values, is_field)
-            if is_field:
-                yield Slices("field_gone", field, gone, values, 1, vague=True)
-        length = distinct.str.len().to_numpy(float)
-        ratio = divide(after @ length, before @ length).round(2)
-        ratio[(ratio > 1 / LEAST_GROWTH) & (ratio < LEAST_GROWTH)] = 1
-        yield from (replace(each, vague=True) for each in slice_by_range("growth", field, ratio, 1))
+    if field != "output":
+        yield from join_blocks(_Answers(field, *each).by_wording() for each in texts.blocks(field))
+        return
+    blocks, growth = [], []
+    for rows, cases in texts.blocks(field):
+        outputs = _Answers(field, _with_empty_outputs(rows), cases)
+        blocks.append([*outputs.by_wording(), *outputs.by_form()])
+        growth.append(outputs.growth())
+    yield from join_blocks(blocks)
+    for each in slice_by_range("growth", field, np.concatenate(growth), 1):
+        yield replace(each, vague=True)
 
 
-def _weights(rows: pd.DataFrame, text: np.ndarray, shape: tuple[int, int]) -> Sparse:
-    """Cases by texts: the share of a case's samples that gave each."""
-    samples = rows.groupby(["case", "check"], dropna=False)["case"].transform("size").to_numpy()
-    places = (rows["case"].to_numpy(np.int32), text.astype(np.int32))
-    return sparse.csr_array((1 / samples.astype(np.float32), places), shape=shape)
+def _with_empty_outputs(rows: pd.DataFrame) -> pd.DataFrame:
+    """An empty cell is no row of the payload."""
+    absent = np.setdiff1d(rows["case"], rows["case"][rows["after"]])
+    empty = pd.DataFrame({"case": absent, "check": -1, "after": True, "text": ""})
+    return pd.concat([rows, empty], ignore_index=True)
 
 
-def _shapes(texts: pd.Index) -> dict[str, Terms]:
+class _Answers:
+    """The outputs or the reasons of one block of cases, before and after."""
+
+    def __init__(self, field: str, rows: pd.DataFrame, cases: int) -> None:
+        text, self._texts = pd.factorize(rows["text"])
+        self._field, self._tokens = field, Tokens(self._texts)
+        case, after = rows["case"].to_numpy(np.int32), rows["after"].to_numpy()
+        asked = pd.factorize((rows["check"].to_numpy(np.int64) * cases + case) * 2 + after)[0]
+        share = 1 / np.bincount(asked)[asked]
+        self._shares = [
+            sparse.csc_array(
+                (share[side].astype(np.float32), (case[side], text[side].astype(np.int32))),
+                shape=(cases, len(self._texts)),
+            )
+            for side in (~after, after)
+        ]
+        """Cases by texts, for each side: the share of a case's samples that gave each."""
+
+    def by_wording(self) -> Iterator[Slices]:
+        new, gone = self._changes("says", "dropped", self._tokens.words())
+        yield replace(new, handicap=1)
+        if self._field == "output":
+            yield replace(gone, handicap=3)
+        new, _ = self._changes("says", "dropped", self._tokens.phrases())
+        yield replace(new, handicap=2)
+
+    def by_form(self) -> Iterator[Slices]:
+        for kind, terms in self._tokens.symbols().items():
+            for each in self._changes(kind, f"{kind}_gone", terms):
+                yield replace(each, handicap=3, vague=True)
+        for shape, terms in _find_shapes(self._texts).items():
+            new, gone = self._changes(shape, f"{shape}_gone", terms)
+            if shape == "field":
+                yield from (replace(each, handicap=1) for each in (new, gone))
+            elif shape == "json":
+                yield from (new, replace(gone, kind="not_json", vague=False))
+            else:
+                yield new
+
+    def growth(self) -> Floats:
+        """For each case, the length of its texts now over their length before."""
+        before, after = (side @ self._texts.str.len().to_numpy(float) for side in self._shares)
+        ratio = divide(after, before).round(2)
+        return np.where((ratio > 1 / LEAST_GROWTH) & (ratio < LEAST_GROWTH), 1, ratio)
+
+    def _changes(self, new: str, gone: str, terms: Terms) -> tuple[Slices, Slices]:
+        """By the terms that are new and by those that are gone, as slices of these kinds."""
+        holds, values = terms
+        before, after = (_find_majorities(side @ holds) for side in self._shares)
+        return (
+            Slices(new, self._field, after > before, values).without_empty(),
+            Slices(gone, self._field, before > after, values, vague=True).without_empty(),
+        )
+
+
+def _find_majorities(shares: Sparse) -> Sparse:
+    # `shares > MAJORITY` would first sort every column.
+    shares.data = shares.data > MAJORITY
+    shares.eliminate_zeros()
+    return shares
+
+
+def _find_shapes(texts: pd.Index) -> dict[str, Terms]:
     """For each fact about a text's form, which texts it is true of, and of which field."""
     stripped = texts.str.strip()
-    found = [(int(at), "empty", "") for at in np.flatnonzero(stripped == "")]
-    is_json = np.zeros(len(texts), dtype=bool)
+    found: dict[str, list[tuple[int, str]]] = {shape: [] for shape in _SHAPES}
+    found["empty"] = [(int(at), "") for at in np.flatnonzero(stripped == "")]
     candidates = np.flatnonzero(stripped.str.startswith(("{", "[")))
     for at, text in zip(candidates.tolist(), stripped[candidates].tolist(), strict=True):
-        try:
-            value = orjson.loads(text)
-        except orjson.JSONDecodeError:
-            continue
-        is_json[at] = True
-        found += [(at, *fact) for fact in _describe_fields(value, "")]
-    if is_json.any():
-        found += [(at, "json" if parsed else "not_json", "") for at, parsed in enumerate(is_json)]
-    shapes = {}
-    for shape, rows in pd.DataFrame(found, columns=["text", "shape", "name"]).groupby("shape"):
-        codes, names = pd.factorize(rows["name"])
-        holds = indicator(rows["text"].to_numpy(), codes, (len(texts), len(names)))
-        shapes[str(shape)] = holds, names
-    return shapes
+        with suppress(orjson.JSONDecodeError):
+            for shape, name in (("json", ""), *_describe_fields(orjson.loads(text), "")):
+                found[shape].append((at, name))
+    return {shape: _as_terms(facts, len(texts)) for shape, facts in found.items()}
+
+
+def _as_terms(facts: list[tuple[int, str]], texts: int) -> Terms:
+    codes, names = pd.factorize(pd.Index([name for _, name in facts], dtype="str"))
+    return indicator(np.array([at for at, _ in facts]), codes, (texts, len(names))), names
 
 
 def _describe_fields(value: object, path: str) -> Iterator[tuple[str, str]]:

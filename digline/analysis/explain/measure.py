@@ -12,7 +12,7 @@ from digline.analysis.alignment import all_cases
 from digline.analysis.explain.answers import slice_by_change
 from digline.analysis.explain.losses import list_losses
 from digline.analysis.explain.result import Example, Explanation, Pattern
-from digline.analysis.explain.search import ALIKE, Condition, Hit, narrow, search, search_general
+from digline.analysis.explain.search import ALIKE, Hit, narrow, search, search_general
 from digline.analysis.explain.slices import (
     Slices,
     slice_by_column,
@@ -25,7 +25,6 @@ from digline.analysis.explain.texts import Texts
 from digline.analysis.gate import Comparison
 from digline.display.progress import progress
 from digline.errors import DiglineError
-from digline.stats.arrays import Bools
 
 ALPHA = 0.05
 SHARES = {"input": 0.4, "output": 0.2, "reason": 0.2}
@@ -113,7 +112,7 @@ def _offer_slices(source: str, cases: pd.DataFrame, texts: Texts) -> Iterator[Sl
         yield from (slice_by_value(name, name, cases[name]) for name in ("label", "group"))
         yield slice_by_prefix(cases["case_id"])
     else:
-        yield from slice_by_change(source, texts.rows(source), len(cases))
+        yield from slice_by_change(source, texts)
     for field, (column, stable) in texts.columns.items():
         if field == source:
             yield from slice_by_text("input", field, column)
@@ -131,7 +130,7 @@ def _make_pattern(hit: Hit, source: str, ids: pd.Series, texts: Texts) -> Patter
         repeats = condition.kind == "says" and any(kind.startswith("field_") for kind in conditions)
         if condition.kind in _TELLING and condition.kind not in conditions and not repeats:
             conditions[condition.kind], inside = condition, inside & members
-    shown = _texts_of(first, source, inside, texts)
+    shown = texts.of_cases(first.field if first.kind.startswith("text_") else source, inside)
     if said := conditions.get("says"):
         case = shown["case"].to_numpy()
         phrase, having = extend_term(str(said.value), shown["text"], case, ALIKE)
@@ -160,13 +159,6 @@ def _make_pattern(hit: Hit, source: str, ids: pd.Series, texts: Texts) -> Patter
         p_value=hit.p_value / SHARES[source],
         examples=tuple(examples or (Example(each, "") for each in ids[lost][:MOST_EXAMPLES])),
     )
-
-
-def _texts_of(condition: Condition, source: str, inside: Bools, texts: Texts) -> pd.DataFrame:
-    """The rows of `case` and `text` that show what a slice is about."""
-    before, after = texts.rows(condition.field if condition.kind.startswith("text_") else source)
-    rows = before if after.empty else after
-    return rows[inside[rows["case"]]].drop_duplicates(["case", "text"])
 
 
 def _quote(rows: pd.DataFrame, term: str, ids: pd.Series) -> Iterator[Example]:

@@ -171,10 +171,8 @@ def search_general(
 
 
 def _common(slices: Slices) -> Slices:
-    kept = np.flatnonzero(slices.members.sum(axis=0) >= MIN_CLUSTERS)
-    if len(kept) == len(slices.values):
-        return slices
-    return replace(slices, members=slices.members[:, kept], values=slices.values[kept])
+    kept = slices.members.sum(axis=0) >= MIN_CLUSTERS
+    return slices if kept.all() else slices.select(kept)
 
 
 def _sample(loss: Loss, cluster: Ints, rng: np.random.Generator) -> Ints:

@@ -1,14 +1,14 @@
 """Slices of the cases by a column's values, by ranges of a number and by the words of a text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from digline.analysis.explain.terms import find_terms, indicator
-from digline.stats.arrays import Floats
+from digline.analysis.explain.terms import Tokens, indicator, split_into_blocks
+from digline.stats.arrays import Bools, Floats, Ints
 from digline.stats.slices import MIN_CLUSTERS, Sparse
 
 CUTS = 50
@@ -34,6 +34,31 @@ class Slices:
     """In units of log odds. Where two slices explain as much, the plainer one should win."""
     vague: bool = False
     """Many faults have this symptom, so it is reported only once nothing more telling is left."""
+
+    def select(self, columns: Bools | Ints) -> "Slices":
+        return replace(self, members=self.members[:, columns], values=self.values[columns])
+
+    def without_empty(self) -> "Slices":
+        return self.select(self.members.sum(axis=0) > 0)
+
+
+def join_blocks(blocks: Iterable[Iterable[Slices]]) -> list[Slices]:
+    """The slices of all cases, from the same kinds of slices for each block of cases in turn."""
+    return [_join(parts) for parts in zip(*map(list, blocks), strict=True)]
+
+
+def _join(parts: Sequence[Slices]) -> Slices:
+    """Values that too few cases have to be tested are left out, which most phrases are."""
+    code, values = pd.factorize(parts[0].values.append([each.values for each in parts[1:]]))
+    sizes = np.concatenate([each.members.sum(axis=0) for each in parts])
+    kept = np.bincount(code, sizes, len(values)) >= MIN_CLUSTERS
+    place, blocks = np.cumsum(kept, dtype=np.int32) - 1, []
+    for each in parts:
+        own, code = np.split(code, [len(each.values)])
+        used = each.members[:, kept[own]].tocsr()
+        entries = np.ones(used.nnz, np.float32), place[own[kept[own]]][used.indices], used.indptr
+        blocks.append(sparse.csr_array(entries, shape=(used.shape[0], kept.sum())))
+    return replace(parts[0], members=sparse.vstack(blocks, format="csr"), values=values[kept])
 
 
 def slice_by_value(kind: str, field: str, column: pd.Series) -> Slices:
@@ -66,22 +91,26 @@ def slice_by_range(
 
 def slice_by_text(kind: str, field: str, texts: pd.Series) -> Iterator[Slices]:
     """By length, by each word, phrase and symbol, and by the lack of a word that most have."""
-    yield from slice_by_range(f"{kind}_length", field, np.asarray(texts.str.len(), float))
-    text, distinct = pd.factorize(texts.fillna(""))
-    terms = find_terms(pd.Series(distinct), np.bincount(text), MIN_CLUSTERS)
-    (words, vocabulary), (phrases, spelt) = terms["word"], terms["phrase"]
+    lengths = np.asarray(texts.str.len(), float)
+    yield from slice_by_range(f"{kind}_length", field, lengths)
+    blocks = (texts.iloc[each] for each in split_into_blocks(np.nan_to_num(lengths)))
+    words, *others = join_blocks(_slice_by_terms(kind, field, each) for each in blocks)
     # Words that always come together tie and the first wins, so "refund" goes before "a".
-    longest = np.argsort(-vocabulary.str.len(), kind="stable")
-    words, vocabulary = words[:, longest][text], vocabulary[longest]
-    yield Slices(f"{kind}_mentions", field, words, vocabulary, 0.5)
-    yield Slices(f"{kind}_mentions", field, phrases[text], spelt, 2)
-    for name in ("symbol", "digit"):
-        holds, symbols = terms[name]
-        yield Slices(f"{kind}_{name}", field, holds[text], symbols, 4)
-    usual = np.flatnonzero(words.sum(axis=0) > len(texts) / 2)
-    lacking = (words[:, usual].toarray() == 0) & texts.notna().to_numpy()[:, None]
+    words = words.select(np.argsort(-words.values.str.len(), kind="stable"))
+    yield from (words, *others)
+    usual = words.select(words.members.sum(axis=0) > len(texts) / 2)
+    lacking = (usual.members.toarray() == 0) & texts.notna().to_numpy()[:, None]
     members = sparse.csr_array(lacking, dtype=np.float32)
-    yield Slices(f"{kind}_lacks", field, members, vocabulary[usual], 2)
+    yield Slices(f"{kind}_lacks", field, members, usual.values, 2)
+
+
+def _slice_by_terms(kind: str, field: str, texts: pd.Series) -> Iterator[Slices]:
+    text, distinct = pd.factorize(texts.fillna(""))
+    tokens = Tokens(distinct)
+    found = [("mentions", tokens.words(), 0.5), ("mentions", tokens.phrases(), 2)]
+    found += [(name, terms, 4) for name, terms in tokens.symbols().items()]
+    for name, (holds, values), handicap in found:
+        yield Slices(f"{kind}_{name}", field, holds.tocsr()[text], values, handicap)
 
 
 def slice_by_column(field: str, column: pd.Series, stable: bool) -> Iterator[Slices]:

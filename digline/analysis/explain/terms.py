@@ -1,7 +1,7 @@
 """The words, two-word phrases and symbols of texts, found in Arrow without a Python loop."""
 
 import re
-from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from digline.stats.arrays import Bools, Ints
+from digline.stats.arrays import Bools, Floats, Ints, distinct
 from digline.stats.slices import Sparse
 
 LONGEST_TEXT = 20_000
 LONGEST_PHRASE = 8
 DIGIT = "0"
-_CHARACTERS_AT_A_TIME = 2**21  # each takes some tens of bytes while its text is split
+_CHARACTERS_AT_A_TIME = 2**22  # each takes some tens of bytes while its text is split
 _BETWEEN_WORDS = r"[^\pL\pN\pM_]+"
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
 
@@ -25,117 +25,99 @@ Terms = tuple[Sparse, pd.Index]
 """Which text holds which term, and the terms."""
 
 
-def _count(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
-    """How often each place is given."""
-    places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
-    # Rows that come in order need no sorting within a column.
-    return sparse.csc_array((np.ones(len(rows), np.float32), places), shape=shape).tocsr()
-
-
 def indicator(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
     """Ones at these places, however often each is given."""
-    matrix = _count(rows, columns, shape)
-    matrix.data[:] = 1
-    return matrix
+    places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
+    return sparse.csr_array((np.ones(len(rows), bool), places), shape=shape).astype(np.float32)
 
 
-def _split(texts: Any) -> tuple[Any, Any]:
-    """Each text as a list of the chunks between its spaces, and all those chunks, encoded."""
-    whole = pa.chunked_array(pa.array(texts, pa.large_string(), from_pandas=True)).combine_chunks()
-    if (pc.max(pc.binary_length(whole)).as_py() or 0) > LONGEST_TEXT:
-        whole = pc.utf8_slice_codeunits(whole, 0, LONGEST_TEXT)
-    # Only the distinct chunks between spaces meet a regular expression, which is the slow step.
-    spaced = pc.ascii_split_whitespace(whole)
-    return spaced, spaced.flatten().dictionary_encode()
+def split_into_blocks(lengths: Floats | Ints) -> list[slice]:
+    """Consecutive ranges of texts of these lengths, each small enough to be split at once."""
+    block = np.cumsum(lengths) // _CHARACTERS_AT_A_TIME
+    edges = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(lengths)]
+    return [slice(*each) for each in pairwise(edges)]
 
 
-def _tokenize(spaced: Any, chunks: Any) -> tuple[Ints, Ints, Bools, Any]:
-    """By word: its text, its code and whether it starts a sentence. Lastly the vocabulary."""
-    lowered = pc.replace_substring_regex(pc.utf8_lower(chunks.dictionary), _UNSPACED, r" \1 ")
-    split = pc.split_pattern_regex(lowered, _BETWEEN_WORDS)
-    words = split.flatten().dictionary_encode()
-    by_chunk = pa.ListArray.from_arrays(split.offsets, words.indices).take(chunks.indices)
-    word = by_chunk.flatten().to_numpy()
-    real = np.asarray(pc.not_equal(words.dictionary, ""))[word]
-    chunk = by_chunk.value_parent_indices().to_numpy()[real]
-    text = spaced.value_parent_indices().to_numpy().astype(np.int32)[chunk]
-    stops = np.asarray(pc.match_substring_regex(chunks.dictionary, "[.!?]$"))[chunks.indices]
-    starts = np.ones(len(chunk), dtype=bool)
-    starts[1:] = (text[1:] != text[:-1]) | (stops[chunk[:-1]] & (chunk[1:] != chunk[:-1]))
-    return text, word[real], starts, words.dictionary
+class Tokens:
+    """The terms of one block of texts.
 
-
-def _find_symbols(spaced: Any, chunks: Any) -> Terms:
-    """The characters that are no part of a word's spelling. Every digit counts as `DIGIT`."""
-    rest = pc.replace_substring_regex(chunks.dictionary, r"[\pL\pM\pZ\pC]+", "")
-    rest = pc.replace_substring_regex(rest, r"\pN+", DIGIT).dictionary_encode()
-    spelt = pd.Series(rest.dictionary.to_pylist(), dtype=object).map(list).explode().dropna()
-    symbol, symbols = pd.factorize(spelt)
-    made_of = indicator(spelt.index.to_numpy(), symbol, (len(rest.dictionary), len(symbols)))
-    used = np.flatnonzero(np.asarray(pc.not_equal(rest.dictionary_decode(), ""))[chunks.indices])
-    text = np.searchsorted(spaced.offsets.to_numpy(), used, side="right") - 1
-    codes = rest.indices.to_numpy()[chunks.indices.to_numpy()[used]]
-    holds = indicator(text, codes, (len(spaced), len(rest.dictionary))) @ made_of
-    return holds.sign(), pd.Index(symbols, dtype="str")
-
-
-def _count_terms(texts: pd.Series) -> tuple[Terms, Terms, Terms]:
-    """The words, the pairs of words and the symbols. A pair is a number in base `len(words)`."""
-    split = _split(texts)
-    text, word, starts, vocabulary = _tokenize(*split)
-    joined = np.flatnonzero(~starts[1:])
-    pair, pairs = pd.factorize(word[joined].astype(np.int64) * len(vocabulary) + word[joined + 1])
-    return (
-        (_count(text, word, (len(texts), len(vocabulary))), pd.Index(vocabulary, dtype="str")),
-        (_count(text[joined], pair, (len(texts), len(pairs))), pd.Index(pairs)),
-        _find_symbols(*split),
-    )
-
-
-def _join(blocks: Sequence[Terms], weights: Sequence[Ints], least: int) -> Terms:
-    """The blocks one below another, with the terms that occur `least` times in all."""
-    code, terms = blocks[0][1].append([names for _, names in blocks[1:]]).factorize()
-    totals = [weight @ counts for weight, (counts, _) in zip(weights, blocks, strict=True)]
-    kept = np.bincount(code, np.concatenate(totals), len(terms)) >= least
-    place, parts = np.cumsum(kept, dtype=np.int32) - 1, []
-    for counts, _ in blocks:
-        own, code = np.split(code, [counts.shape[1]])
-        used = counts[:, kept[own]]
-        columns = place[own[kept[own]]][used.indices]
-        parts.append(
-            sparse.csr_array(
-                (np.ones(used.nnz, np.float32), columns, used.indptr), (counts.shape[0], kept.sum())
-            )
-        )
-    return sparse.vstack(parts, format="csr"), pd.Index(terms[kept])
-
-
-def find_terms(texts: pd.Series, weights: Ints, least: int) -> dict[str, Terms]:
-    """Each `word` and `phrase` that occurs `least` times, and each `symbol` and any `digit`.
-
-    A text counts `weights` times.
+    A chunk is what stands between two spaces. Only the distinct chunks meet a regular expression,
+    which is the slow step.
     """
-    block = np.cumsum(texts.str.len().fillna(0).to_numpy(int)) // _CHARACTERS_AT_A_TIME
-    edges = [0, *np.flatnonzero(np.diff(block)) + 1, len(texts)]
-    spans = [slice(*each) for each in pairwise(edges)]
-    words, pairs, marks = zip(*(_count_terms(texts.iloc[each]) for each in spans), strict=True)
-    by_block = [weights[each] for each in spans]
-    vocabulary = words[0][1].append([names for _, names in words[1:]]).unique()
 
-    def renumbered(pairs: Terms, words: Terms) -> Terms:
-        code = vocabulary.get_indexer(words[1])
-        first, second = np.divmod(pairs[1].to_numpy(), len(code) or 1)
-        return pairs[0], pd.Index(code[first] * len(vocabulary) + code[second])
+    def __init__(self, texts: pd.Series | pd.Index) -> None:
+        whole = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
+        if (pc.max(pc.binary_length(whole)).as_py() or 0) > LONGEST_TEXT:
+            whole = pc.utf8_slice_codeunits(whole, 0, LONGEST_TEXT)
+        spaced = pc.ascii_split_whitespace(whole)
+        self._chunks = spaced.flatten().dictionary_encode()
+        self._chunk_offsets = spaced.offsets.to_numpy()
 
-    phrases, frequent = _join(list(map(renumbered, pairs, words)), by_block, least)
-    first, second = map(vocabulary.take, np.divmod(frequent.to_numpy(), len(vocabulary) or 1))
-    marked, symbols = _join(marks, by_block, 0)
-    return {
-        "word": _join(words, by_block, least),
-        "phrase": (phrases, first + " " + second),
-        "symbol": (marked[:, symbols != DIGIT], symbols[symbols != DIGIT]),
-        "digit": (marked[:, symbols == DIGIT], symbols[symbols == DIGIT]),
-    }
+    def words(self) -> Terms:
+        word, _, offsets, vocabulary = self._words
+        return _from_lists(word, offsets, len(vocabulary)), pd.Index(vocabulary, dtype="str")
+
+    def phrases(self) -> Terms:
+        """Each two words that follow each other in a sentence."""
+        word, ends, offsets, vocabulary = self._words
+        base = np.int64(len(vocabulary))
+        pair, pairs = pd.factorize(np.where(ends, -1, word * base + np.roll(word, -1)))
+        first, second = map(vocabulary.take, np.divmod(pairs[pairs >= 0], base))
+        spelt = pc.binary_join_element_wise(first, second, pa.scalar(" ", first.type))
+        return _from_lists(pair, offsets, len(pairs))[:, pairs >= 0], pd.Index(spelt, dtype="str")
+
+    def symbols(self) -> dict[str, Terms]:
+        """Each `symbol`, which is a character that is no part of a word, and any `digit`."""
+        rest = pc.replace_substring_regex(self._chunks.dictionary, r"[\pL\pM\pZ\pC]+", "")
+        rest = pc.replace_substring_regex(rest, r"\pN+", DIGIT).dictionary_encode()
+        spelt = pd.Series(rest.dictionary.to_pylist(), dtype=object).map(list).explode().dropna()
+        symbol, symbols = pd.factorize(spelt.astype("str"))
+        made_of = indicator(spelt.index.to_numpy(), symbol, (len(rest.dictionary), len(symbols)))
+        chunk = self._chunks.indices.to_numpy()
+        chunks = sparse.csr_array(
+            (np.ones(len(chunk), np.float32), chunk, self._chunk_offsets),
+            shape=(len(self._chunk_offsets) - 1, len(rest)),
+        )
+        holds = (chunks @ made_of[rest.indices.to_numpy()]).tocsc().sign()
+        kinds = {"symbol": symbols != DIGIT, "digit": symbols == DIGIT}
+        return {kind: (holds[:, kept], symbols[kept]) for kind, kept in kinds.items()}
+
+    def sentences(self) -> pd.Series:
+        """The words of each sentence, each between spaces, by the position of its text."""
+        word, ends, offsets, vocabulary = self._words
+        last = np.flatnonzero(ends)
+        lists = pa.LargeListArray.from_arrays(np.r_[0, last + 1], vocabulary.take(word))
+        joined = pc.binary_join(lists, pa.scalar(" ", vocabulary.type))
+        text = np.searchsorted(offsets, last, side="right") - 1
+        return " " + pd.Series(joined, text, dtype="str") + " "
+
+    @cached_property
+    def _words(self) -> tuple[Ints, Bools, Ints, Any]:
+        """Each word's code and whether it ends a sentence, the texts' offsets, the vocabulary."""
+        chunks = self._chunks.dictionary
+        lowered = pc.replace_substring_regex(pc.utf8_lower(chunks), _UNSPACED, r" \1 ")
+        split = pc.split_pattern_regex(lowered, _BETWEEN_WORDS)
+        real = np.asarray(pc.not_equal(split.flatten(), ""))
+        words = split.flatten().filter(real).dictionary_encode()
+        edges = np.r_[0, np.cumsum(real)][split.offsets]
+        stops = np.zeros(len(words), dtype=bool)
+        with_stop = np.asarray(pc.match_substring_regex(chunks, "[.!?]$")) & (np.diff(edges) > 0)
+        stops[edges[1:][with_stop] - 1] = True
+        # From the words of the distinct chunks to those of the texts.
+        places = pa.ListArray.from_arrays(edges, np.arange(len(words))).take(self._chunks.indices)
+        place, offsets = places.flatten().to_numpy(), places.offsets.to_numpy()[self._chunk_offsets]
+        ends = stops[place]
+        ends[offsets[offsets > 0] - 1] = True
+        return words.indices.to_numpy()[place], ends, offsets, words.dictionary
+
+
+def _from_lists(codes: Ints, offsets: Ints, terms: int) -> Sparse:
+    """Texts by terms, from the codes of each text in turn."""
+    lists = (np.ones(len(codes), dtype=bool), codes.astype(np.int32, copy=False), offsets)
+    # By columns, the repeats of a term in a text are neighbours, and merge without a sort.
+    holds = sparse.csr_array(lists, shape=(len(offsets) - 1, terms)).tocsc()
+    holds.sum_duplicates()
+    return holds.astype(np.float32)
 
 
 def term_pattern(term: str) -> re.Pattern[str]:
@@ -146,19 +128,21 @@ def term_pattern(term: str) -> re.Pattern[str]:
 
 def extend_term(term: str, texts: pd.Series, case: Ints, share: float) -> tuple[str, Ints]:
     """The longest run of words around `term` that this share of the cases have, and those cases."""
-    text, word, starts, vocabulary = _tokenize(*_split(texts))
-    words = np.array(vocabulary.to_pylist(), dtype=object)[word]
-    pieces, owner = np.split(words, np.flatnonzero(starts))[1:], case[text[starts]]
-    lines = pd.Series([f" {' '.join(each)} " for each in pieces], dtype="str")
 
-    def holding(phrase: str) -> Bools:
-        return lines.str.contains(f" {phrase} ", regex=False).to_numpy()
+    def holding(sentences: pd.Series, phrase: str) -> pd.Series:
+        return sentences[sentences.str.contains(f" {phrase} ", regex=False)]
 
-    left, _, right = "".join(lines[holding(term)].mode()[:1]).partition(f" {term} ")
+    def by_case(block: slice) -> pd.Series:
+        found = holding(Tokens(texts.iloc[block]).sentences(), term)
+        return found.set_axis(case[block][found.index])
+
+    lines = pd.concat(map(by_case, split_into_blocks(texts.str.len().to_numpy())))
+    needed = share * len(distinct(case))
+    left, _, right = "".join(lines.mode()[:1]).partition(f" {term} ")
     for form, neighbours in (("{0} {1}", right.split()), ("{1} {0}", left.split()[::-1])):
         for neighbour in neighbours[: LONGEST_PHRASE - len(term.split())]:
             longer = form.format(term, neighbour)
-            if len(np.unique(owner[holding(longer)])) < share * len(np.unique(case)):
+            if (fewer := holding(lines, longer)).index.nunique() < needed:
                 break
-            term = longer
-    return term, owner[holding(term)]
+            term, lines = longer, fewer
+    return term, lines.index.to_numpy()
