@@ -9,6 +9,7 @@ import pandas as pd
 from digline.display.catalogues import locales
 from digline.errors import DiglineError
 from digline.readers.tables.cells import BadCell, refuse, trimmed
+from digline.runs.items.equality import SERIAL_EPOCH
 
 _LOCAL = (
     r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)"
@@ -21,6 +22,9 @@ _SPELT = re.compile(
 )
 _ISO = r"\d{4}[-/]\d\d"
 _EPOCH = r"1\d{9}(\.\d+)?|1\d{12}"
+_SERIAL = re.compile(
+    r"^[4-9]\d{4}(?:[.,]\d+)?$"
+)  # from 2009 on: a smaller number is no measurement's
 _AHEAD = timedelta(days=1)  # of UTC, in some time zone
 
 
@@ -29,7 +33,7 @@ class AmbiguousDate(BadCell):
 
 
 def read_dates(cells: pd.Series) -> pd.Series:
-    """Each cell as a time in UTC: ISO 8601, Unix time, or a day, a month and a year.
+    """Each cell as a time in UTC: ISO 8601, Unix time, a spreadsheet's serial, or a local date.
 
     Raises BadCell for any other cell, for the future, and where day and month could be swapped.
     """
@@ -48,6 +52,8 @@ def _parse(texts: pd.Series, cells: pd.Series) -> pd.Series:
     if texts.str.fullmatch(_EPOCH).all():
         seconds = texts.astype(float)
         return pd.to_datetime(seconds.mask(seconds > 1e11, seconds / 1000) // 1, unit="s", utc=True)
+    if texts.str.match(_SERIAL.pattern).any():
+        texts = texts.str.replace(_SERIAL, _from_serial, regex=True)
     if not texts.str.match(_ISO).any():
         texts = texts.str.replace(_SPELT, _in_figures, regex=True)
     return _parse_local(texts, cells) if texts.str.match(_LOCAL).all() else _parse_iso(texts)
@@ -83,6 +89,11 @@ def _parse_local(texts: pd.Series, cells: pd.Series) -> pd.Series:
         problem = "day and month could be swapped. Write it as 2026-03-31."
         refuse(cells, cells.notna(), problem, AmbiguousDate)
     return likely[0] if likely else day_first
+
+
+def _from_serial(serial: re.Match[str]) -> str:
+    seconds = round(float(serial[0].replace(",", ".")) * timedelta(days=1).total_seconds())
+    return (pd.Timestamp(SERIAL_EPOCH) + timedelta(seconds=seconds)).isoformat()
 
 
 def _in_figures(spelt: re.Match[str]) -> str:

@@ -27,6 +27,10 @@ def table(dates, name="date"):
         ["Feb 2026", "31 March 2026"],
         [1772409600, 1774915200],
         [1772409600000, 1774915200000],
+        [46083, 46112],
+        ["46111,75", "46112"],
+        ["2026-03-02", "46112.0"],
+        [None] * 5 + ["2026-03-31"],
         pd.to_datetime(["2026-03-02", "2026-03-31"]),
     ],
 )
@@ -41,6 +45,8 @@ def test_a_run_is_dated_by_its_last_row(dates):
         (["02/03/2026", "04/03/2026"], "swapped"),
         (["2026-03-02", "2199-01-01"], "row 2.*future"),
         (["2026", "2025"], "not a date"),
+        ([12345, 23456], "not a date"),
+        (["46083", "13/03/2026"], "not a date"),
         (["26-03-13", "26-03-14"], "not a date"),
         (["March 26", "April 26"], "not a date"),
     ],
@@ -99,3 +105,66 @@ def test_the_calendar_may_show_which_comes_first(today, month, monkeypatch):
 
     monkeypatch.setattr(reader, "datetime", Clock)
     assert dl.load(table(["03/12/2026"])).header.time.month == month
+
+
+def test_a_serial_number_has_a_time_of_day():
+    assert dl.load(table([46112.75])).header.time == datetime(2026, 3, 31, 18, tzinfo=UTC)
+
+
+SERIALS = [46023, 46086, 46106, 46107]
+LAYOUTS = {
+    "classes": lambda said, right: {"predicted": said, "label": right},
+    "objects": lambda said, right: {
+        "predicted": [{"lines": [{"due": each}]} for each in said],
+        "label": [{"lines": [{"due": each}]} for each in right],
+    },
+    "rows": lambda said, right: {"field": "due", "predicted": said, "label": right},
+    "pairs": lambda said, right: {"due_pred": said, "due_true": right, "n_pred": 1, "n_true": 1},
+}
+
+
+def passes(layout, said, right, **options):
+    run = dl.load(
+        pd.DataFrame({"case_id": range(len(said))} | LAYOUTS[layout](said, right)), **options
+    )
+    return (run.verdicts["status"] == "pass").tolist()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_date_equals_its_serial_number(layout, turned):
+    sides = ["2026-01-01", "5 March 2026", "25/03/2026", "2026-03-27"], SERIALS
+    assert passes(layout, *sides[:: -1 if turned else 1]) == [True, True, True, False]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "right", [SERIALS, ["2026-01-01", "2026-03-05", "2026-03-25", "2026-03-26"]]
+)
+def test_answers_that_turn_on_the_order_of_day_and_month_are_refused(layout, right):
+    said = ["01/01/2026", "05/03/2026", "25/03/2026", "26/03/2026"]
+    with pytest.raises(dl.DiglineError, match="comes first"):
+        passes(layout, said, right)
+    if layout != "classes":
+        assert all(passes(layout, said, right, fields={"*": {"type": "date"}}))
+        assert not passes(layout, said, right, fields={"*": {"month_first": True}})[1]
+
+
+@pytest.mark.parametrize("layout", ["classes", "objects"])
+def test_a_stray_answer_that_could_be_two_days_is_wrong(layout):
+    said = ["05/03/2026"] + ["2026-03-05"] * 11
+    assert passes(layout, said, [46086] * 12) == [False] + [True] * 11
+
+
+def test_late_labels_may_be_serial_numbers(tmp_path):
+    client = dl.Client.init(tmp_path, name="Acme")
+    days = ["2026-01-01", "2026-03-05"]
+    for suite, said in (("classes", days), ("items", [{"due": day} for day in days])):
+        client.add(dl.load(pd.DataFrame({"case_id": ["a", "b"], "predicted": said})), suite)
+        labels = pd.DataFrame({"case_id": ["a", "b"], "label": [46023, 46087]})
+        client.label(labels.assign(field="due") if suite == "items" else labels, suite, by="Ann")
+        assert client.run(suite).verdicts["status"].tolist() == ["pass", "fail"]
+
+
+def test_classes_that_could_be_dates_with_a_short_year_stay_apart():
+    assert passes("classes", ["13.1.10", "2.1.10"], ["1.13.10", "2.1.10"]) == [False, True]

@@ -22,6 +22,7 @@ from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.labels import Labels
 from digline.readers.tables.cells import TRUTH_WORDS
+from digline.runs.items.equality import swap_serial
 from digline.runs.labels import Change, relabel, rescore
 from digline.runs.pseudonyms import Namer
 from digline.runs.rules import Rules
@@ -296,6 +297,10 @@ def _classes(given: pd.Series, runs: Sequence[Run], namer: Namer) -> tuple[pd.Se
     spelt = {}
     for name in given.unique():
         alike = (word for word, truth in TRUTH_WORDS.items() if truth == TRUTH_WORDS.get(name))
-        known = (word for word in (name, *alike) if namer.key.pseudonym("class", word) in used)
+        known = (
+            word
+            for word in (name, *alike, swap_serial(name) or name)
+            if namer.key.pseudonym("class", word) in used
+        )
         spelt[name] = namer.one("class", next(known, name))
     return given.map(spelt), len(set(spelt.values()) - used)

@@ -134,7 +134,7 @@ def _is_date(column: Column, layout: Layout) -> bool:
         return column.meaning == "date"
     try:
         with suppress(AmbiguousDate):  # the other rows may show the order
-            if read_dates(column.cells.head()).isna().all():
+            if read_dates(column.cells.dropna().head()).isna().all():
                 return False
         return bool(read_dates(column.cells).size)
     except AmbiguousDate:

@@ -2,12 +2,19 @@
 
 import re
 import unicodedata
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
+from functools import partial
 
 from digline.runs.rules import FieldRule
 from digline.stats.arrays import SLACK
 
+SERIAL_EPOCH = date(1899, 12, 30)
+"""A spreadsheet's serial number for a date counts the days since this one."""
+
+_SERIAL = re.compile(r"([1-9][0-9]{3,4})(?:\.0+)?")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_LOCAL_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]*[1-9])?")
 # By decimal mark. A leading zero makes a code, such as 007, and no number.
 _NUMBERS = {
@@ -56,6 +63,8 @@ def normalise(value: object, rule: FieldRule) -> str:
     >>> [normalise(each, FieldRule()) for each in (1200.5, "1.200,50", " ACME  Srl", "5 Mar 2026")]
     ['1200.5', '1200.5', 'acme srl', '2026-03-05']
     """
+    if rule.type == "date" and (day := _read_serial(str(value).strip())):
+        return day
     if isinstance(value, float):
         return "" if value != value else _spell_float(value)
     text = str(value)
@@ -71,7 +80,10 @@ def normalise(value: object, rule: FieldRule) -> str:
         return _read_amount(text, rule) or text
     if not text[-1].isdigit() and text[-1] != "z":
         return text
-    return (rule.type != "date" and _read_number(text, rule)) or _read_date(text, rule) or text
+    if rule.type != "date" and (number := _read_number(text, rule)):
+        return number
+    said_order = rule.type == "date" or rule.month_first
+    return _read_date(text, month_first=rule.month_first if said_order else None) or text
 
 
 def other_readings(text: str, rule: FieldRule) -> set[str]:
@@ -131,17 +143,17 @@ def _read_amount(text: str, rule: FieldRule) -> str | None:
     return bound[0].translate(_BOUND_SIGNS) + number if bound else number
 
 
-def _read_date(text: str, rule: FieldRule) -> str | None:
-    """Unless the rule says which comes first, a day and a month that could be swapped are text."""
+def _read_date(text: str, *, month_first: bool | None) -> str | None:
+    """Unless it is said which comes first, a day and a month that could be swapped are no date."""
     if len(text) > 32 or not (found := _DATE_PARTS.fullmatch(_MIDNIGHT.sub("", text))):
         return None
     first, second, last = found.groups()
-    declared = rule.type == "date" or rule.month_first
+    declared = month_first is not None
     if len(first) == 4 and first.isdecimal():
         year, orders = first, [(second, last)]
     elif len(last) == 4 or (len(last) == 2 and declared):
         year = last if len(last) == 4 else str((int(last) + 31) % 100 + 1969)  # as POSIX has it
-        orders = [(second, first), (first, second)][:: -1 if rule.month_first else 1]
+        orders = [(second, first), (first, second)][:: -1 if month_first else 1]
     else:
         return None
     days = []
@@ -153,9 +165,54 @@ def _read_date(text: str, rule: FieldRule) -> str | None:
     return days[0] if days and (declared or len(set(days)) == 1) else None
 
 
-def drop_currency(value: str, rule: FieldRule) -> str:
-    """A normalised amount such as `£1,200` as its bare number; any other value as it is."""
-    if rule.type in ("text", "exact") or not (found := _CURRENCY.search(value)):
+def _read_serial(text: str) -> str | None:
+    found = _SERIAL.fullmatch(text)
+    return (SERIAL_EPOCH + timedelta(int(found[1]))).isoformat() if found else None
+
+
+def read_day(text: str, *, month_first: bool) -> str | None:
+    """The ISO date that a text in lower case, or a spreadsheet's serial number, stands for."""
+    return _read_serial(text) or _read_date(text, month_first=month_first)
+
+
+def swap_serial(value: str) -> str | None:
+    """The ISO date of a serial number, or the serial number of an ISO date.
+
+    Examples
+    --------
+    >>> swap_serial("46023"), swap_serial("2026-01-01")
+    ('2026-01-01', '46023')
+    """
+    if _ISO_DATE.fullmatch(value) and _read_date(value, month_first=None):
+        serial = str((date.fromisoformat(value) - SERIAL_EPOCH).days)
+        return serial if _SERIAL.fullmatch(serial) else None
+    return _read_serial(value)
+
+
+def needs_date_order(wrong: set[str], missed: set[str]) -> bool:
+    """Whether a wrong value would be a missed one, had the rule said that day or month is first."""
+    if not any(map(_LOCAL_DATE.fullmatch, wrong | missed)):
+        return False
+    for month_first in (False, True):
+        day = partial(read_day, month_first=month_first)
+        if set(map(day, wrong)) & set(map(day, missed)) - {None}:
+            return True
+    return False
+
+
+def other_form(value: str, rule: FieldRule) -> str:
+    """What else a label may say for a normalised answer; the answer itself if there is nothing.
+
+    A label may leave out the currency, and a spreadsheet may have made a serial number of either
+    side's date.
+    """
+    if rule.type in ("text", "exact"):
+        return value
+    return swap_serial(value) or _drop_currency(value, rule)
+
+
+def _drop_currency(value: str, rule: FieldRule) -> str:
+    if not (found := _CURRENCY.search(value)):
         return value
     before, after = value[: found.start()].strip(), value[found.end() :].strip()
     is_beside = before in ("", "-") or not after
@@ -164,7 +221,7 @@ def drop_currency(value: str, rule: FieldRule) -> str:
 
 def are_close(predicted: str, expected: str, rule: FieldRule) -> bool:
     """Whether two normalised values are equal, within the rule's tolerance or similar enough."""
-    if expected in (predicted, drop_currency(predicted, rule)):
+    if expected in (predicted, other_form(predicted, rule)):
         return True
     if rule.has_tolerance and all(map(_PLAIN_NUMBER.fullmatch, (predicted, expected))):
         size = abs(float(expected))

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from digline.files import replace_surrogates
 from digline.runs.items.counts import UNNAMED, Counts
-from digline.runs.items.equality import are_close, drop_currency, normalise
+from digline.runs.items.equality import are_close, normalise, other_form
 from digline.runs.rules import FieldRule
 from digline.runs.spelling import spelling_key
 
@@ -73,6 +73,14 @@ def list_values(value: Any, path: str | None = None) -> Iterator[tuple[str, Any]
                 yield from list_values(inner, _join(path, key))
         elif each is not None and each != "":
             yield UNNAMED if path is None else path, each
+
+
+def values_of(items: Items, field: str) -> Iterator[str]:
+    """The normalised values of one field, at any depth."""
+    yield from (value for name, value in items[0] if name == field)
+    for _, objects in items[1]:
+        for each in objects:
+            yield from values_of(each, field)
 
 
 class Matcher:
@@ -211,9 +219,9 @@ class Matcher:
         self, predicted: Sequence[tuple[str, str]], expected: Sequence[tuple[str, str]]
     ) -> list[str]:
         common, wrong, missed = _split_common(predicted, expected)
-        if wrong and missed:  # a label that names no currency leaves it open
-            bare = sorted((field, drop_currency(value, self.rule(field))) for field, value in wrong)
-            common += _split_common(bare, missed)[0]
+        if wrong and missed:
+            others = sorted((field, other_form(value, self.rule(field))) for field, value in wrong)
+            common += _split_common(others, missed)[0]
         right = [field for field, _ in common]
         if not self.approximate or len(right) in (len(predicted), len(expected)):
             return right

@@ -10,8 +10,10 @@ from digline.readers.tables import cells as read
 from digline.readers.tables.column import Column
 from digline.readers.tables.ids import is_turn
 from digline.readers.tables.layout import Layout, joined, option_to_ignore
+from digline.readers.tables.matched.date_order import HABITUAL
 from digline.readers.tables.matched.structures import PAYLOAD_FIELDS
 from digline.readers.tables.vocabulary import ROLES
+from digline.runs.items.equality import read_day
 from digline.runs.tables import VERDICTS
 
 _CURRENCIES = dict.fromkeys(["$", "€", "£", "usd", "eur", "gbp"], 1.0)
@@ -49,6 +51,7 @@ def read_rows(layout: Layout) -> pd.DataFrame:
         rows["cluster"] = joined(conversation)
     if "predicted" in rows and "label" in rows:
         rows["predicted"] = _in_the_labels_words(rows["predicted"], rows["label"])
+        rows["predicted"] = _in_the_labels_dates(rows, layout.all("predicted")[0])
     numeric = layout.all("score") + layout.all("threshold")
     numbers = {slot_of(column): _numbers(column, decimal_comma) for column in numeric}
     # All at once: pandas warns at each of more than a hundred columns that are added one by one.
@@ -126,3 +129,23 @@ def _in_the_labels_words(predicted: pd.Series, labels: pd.Series) -> pd.Series:
     if None in words or len(words) != len(classes) or len(guesses) > len(read.TRUTH_WORDS):
         return predicted
     return respelt(predicted, lambda word: words.get(read.TRUTH_WORDS.get(word, ""), word))
+
+
+def _in_the_labels_dates(rows: pd.DataFrame, column: Column) -> pd.Series:
+    """A prediction is spelt as its label where both are one day, as 2026-01-01 and 46023 are."""
+    predicted = rows["predicted"]
+    orders = [partial(read_day, month_first=each) for each in (False, True)]
+    if not any(map(orders[0], rows["label"].dropna().unique().tolist())):
+        return predicted
+    labels = rows.groupby("case_id", dropna=False)["label"].transform("first")
+    day_first, month_first = (respelt(predicted, day) == respelt(labels, day) for day in orders)
+    # Without a whole year on either side, 13.1.10 and 1.13.10 may be two codes.
+    dated = predicted.str.contains(r"\d{4}") | labels.str.contains(r"\d{4}")
+    doubtful = dated & (day_first != month_first)
+    if doubtful.sum() > HABITUAL * labels.count():
+        problem = (
+            "whether it equals its label depends on whether the day or the month comes first. "
+            "Write the dates of both columns as 2026-03-31."
+        )
+        read.refuse(column.cells, doubtful, problem)
+    return predicted.mask(dated & day_first & month_first, labels)

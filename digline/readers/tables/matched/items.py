@@ -10,6 +10,7 @@ from digline.readers.documents import as_text
 from digline.readers.tables.cells import refuse, text_column
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
+from digline.readers.tables.matched.date_order import DateOrder
 from digline.readers.tables.matched.misspelling import refuse_misspelt_rules
 from digline.readers.tables.matched.structures import EXPECTED, PREDICTED, has_scattered_items
 from digline.readers.tables.table import for_rows
@@ -114,17 +115,20 @@ def item_verdicts(layout: Layout, rows: pd.DataFrame, matcher: Matcher) -> pd.Da
                 items = matcher.read(value)
                 label = labels[case] = value, items, digest_items(items)
         own.append(label)
-    labelled = list(matcher.seen)
+    labelled, date_order = list(matcher.seen), DateOrder(matcher)
     found: list[tuple[str | None, float, str | None, str | None]] = []
     for case, value, label, lost in zip(case_ids, predicted, own, failed, strict=True):
         if (label := label or labels.get(case)) is None:
             found.append(("error" if lost else "unlabelled", np.nan, None, None))
             continue
-        counts = matcher.count(matcher.read(None if lost else value), label[1])
+        answer = matcher.read(None if lost else value)
+        counts = matcher.count(answer, label[1])
+        date_order.add(answer, label[1], counts)
         found.append(
             ("error" if lost else None, score_counts(counts), write_counts(counts), label[2])
         )
     refuse_misspelt_rules(layout.table.source, matcher.rules, matcher.seen, labelled)
+    date_order.refuse(layout.table.source)
     columns = pd.DataFrame(found, rows.index, ["status", "score", "counts", "criteria"])
     columns = columns.astype(dict.fromkeys(["status", "counts", "criteria"], "str"))
     return pd.concat([rows.drop(columns="failed"), columns], axis=1).assign(
