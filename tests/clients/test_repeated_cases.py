@@ -229,3 +229,40 @@ def test_last_months_labels_do_not_land_on_this_month(client):
     with pytest.raises(dl.DiglineError, match="these very labels already"):
         client.label(january, by="Labeller")
     assert client.label(february, by="Labeller").added == 200
+
+
+@pytest.mark.parametrize("shape", [lambda table: table, statuses])
+@pytest.mark.parametrize(
+    ("rows", "day"), [(slice(0, 260), "2026-01-28"), (slice(0, 200), "2026-02-05")]
+)
+def test_shifted_row_numbers_show_without_inputs(client, shape, rows, day):
+    newest_first = shape(sample(1, 30, 260))
+    first, second = (newest_first[at].drop(columns="case_id") for at in (slice(60, 260), rows))
+    agree(client, shape(sample(0, 40, 400)))
+    add(client, first.assign(case_id=range(len(first))), date="2026-01-20")
+    with pytest.raises(dl.DiglineError, match="under other ids"):
+        add(client, second.assign(case_id=range(len(second))), date=day)
+
+
+def test_distinct_ids_name_one_case_whatever_its_answers(client):
+    agree(client, statuses(sample(0, 40, 400)))
+    tickets = np.random.default_rng(0).choice(10**6, 200, replace=False) + 1000
+    for number in (1, 2):
+        add(client, statuses(sample(number)).assign(case_id=tickets), date=f"2026-0{number}-20")
+    assert counts(client) == [["not_measured", 0]]
+
+
+def test_labels_that_cycle_do_not_make_samples_the_same(client):
+    def in_turn(number):
+        label = pd.Series(np.arange(200) % 5).map("queue {}".format)
+        right = np.random.default_rng(number).random(200) < 0.95
+        return pd.DataFrame(
+            {"case_id": range(200), "label": label, "predicted": label.where(right, "none")}
+        )
+
+    agree(client, in_turn(0).assign(case_id=sample(0)["case_id"]))
+    add(client, in_turn(2), date="2026-01-10")
+    with pytest.raises(dl.DiglineError, match="--new-sample"):
+        add(client, in_turn(1), date="2026-01-20")
+    add(client, in_turn(1), date="2026-01-20", new_sample=True)
+    assert counts(client) == [["kept", 200]]

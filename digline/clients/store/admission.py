@@ -25,6 +25,8 @@ _LOOKED_AT = 3 * HORIZON
 """How many of the latest runs a sample is set against, beside those of its own month."""
 _FIRST_ROW = 2
 """A numbering starts at 0 or 1, or at the row under a sheet's heading."""
+_SPARSE = 4
+"""Two samples that use fewer than one in so many numbers do not share half of them by chance."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,9 +99,9 @@ class Admission:
         ]
         if kept and is_sample and not self.new_sample:
             return _already(kept[0])
-        if is_sample and not self.new_sample:
-            _refuse_renumbered(earlier, new)
         shared = [(old, Overlap(old.sample, new.sample)) for old in earlier]
+        if is_sample and not self.new_sample:
+            _refuse_renumbered(shared, new)
         shared = [(old, found) for old, found in shared if found.size]
         overlaps, cautions, replaced = {}, {}, find_replaced(self.store.records)
         for old, found, is_same in self._settle(new, shared, refuse=is_sample):
@@ -145,29 +147,31 @@ class Admission:
     def _settle(
         self, new: _Known, shared: Sequence[tuple[_Known, Overlap]], *, refuse: bool
     ) -> Iterator[tuple[_Known, Overlap, bool]]:
-        """Whether each earlier run has the same cases under the ids that it shares."""
+        """Whether each earlier run has the same cases under the ids that it shares.
+
+        What the results, the user or the texts show comes first. Failing that, an id names one
+        case unless the ids are a numbering, under which only a repeat of the results is in doubt.
+        """
+        if not shared:
+            return
         ids = new.real.cases["case_id"]
-        are_numbers = bool(shared) and bool(ids.str.fullmatch("[0-9]+").all())
-        are_reused = any(x.is_large and x.evidence and not x.is_close for _, x in shared)
-        is_numbering = (
-            are_reused
-            or (are_numbers and ids.astype(float).min() <= _FIRST_ROW)
-            or any(old.record.id in self.accepted and x.is_large for old, x in shared)
+        large = [(old, found) for old, found in shared if found.is_large]
+        are_reused = any(found.evidence and not found.is_close for _, found in large)
+        has_accepted = any(old.record.id in self.accepted for old, _ in large)
+        are_numbers = bool(ids.str.fullmatch("[0-9]+").all())
+        is_numbering = (are_numbers and ids.astype(float).min() <= _FIRST_ROW) or (
+            (are_reused or has_accepted) and _count_up(ids)
         )
         for old, found in shared:
             if (shown := self._shown_same(old, new, found)) is not None:
                 is_same = shown
             elif not found.is_large:  # numbers may be drawn from the rows of different tables
                 is_same = found.is_equal and not (are_numbers or is_numbering)
-            elif _has_grown(old, new, found):
+            elif not is_numbering or _has_grown(old, new, found):
                 is_same = True
-            elif not is_numbering:
-                is_same = found.is_close
             else:
-                same_day = old.record.time.date() == new.record.time.date()
                 # Where ids are known to be reused, two faultless samples are only that.
-                is_same = found.is_equal and (found.varies or same_day or not are_reused)
-                is_same |= same_day and found.is_relabelled
+                is_same = found.has_equal_column or (found.is_equal and not are_reused)
                 if is_same and refuse:
                     raise DiglineError(
                         f"The run of {new.record.time:%Y-%m-%d} has the ids of {old}, with much "
@@ -223,21 +227,32 @@ def _has_grown(old: _Known, new: _Known, found: Overlap) -> bool:
     return same_month and new.record.cases > old.record.cases and found.only_adds
 
 
-def _refuse_renumbered(earlier: Sequence[_Known], new: _Known) -> None:
-    """Row numbers shift as a log grows, and the month's cases would then count twice."""
-    month = [old for old in earlier if month_of(old.record.time) == month_of(new.record.time)]
-    if not month or (now := texts_of(new.real, "input")).empty:
-        return
-    for old in month:
-        before = texts_of(old.real, "input").drop_duplicates(keep=False)
-        moved = before.isin(now) & (now.reindex(before.index) != before)
-        if 2 * moved.sum() > old.record.cases:
+def _count_up(ids: pd.Series) -> bool:
+    """Whether the ids end in numbers with few gaps, as `row-7` does and a ticket's need not."""
+    numbers = ids.str.extract("([0-9]{1,15})[^0-9]*$", expand=False).astype(float)
+    return bool(numbers.notna().all() and numbers.max() - numbers.min() < _SPARSE * len(ids))
+
+
+def _refuse_renumbered(overlaps: Sequence[tuple[_Known, Overlap]], new: _Known) -> None:
+    """Row numbers shift as a log grows, and its cases would then count twice."""
+    for old, found in overlaps:
+        if (found.size and found.is_renumbered) or _have_inputs_moved(old, new):
             raise DiglineError(
-                f"The run of {new.record.time:%Y-%m-%d} has the inputs of {old} under other ids, "
+                f"The run of {new.record.time:%Y-%m-%d} has the rows of {old} under other ids, "
                 "so those cases would count twice. Give each case an id that stays with it, or "
                 "`digline withdraw` that run first. If they are new cases, add --new-sample. "
                 "Nothing was stored."
             )
+
+
+def _have_inputs_moved(old: _Known, new: _Known) -> bool:
+    """Whether most of a run's inputs are under other ids. Another month may well repeat them."""
+    same_month = month_of(old.record.time) == month_of(new.record.time)
+    if not same_month or (now := texts_of(new.real, "input")).empty:
+        return False
+    before = texts_of(old.real, "input").drop_duplicates(keep=False)
+    moved = before.isin(now) & (now.reindex(before.index) != before)
+    return bool(2 * moved.sum() > old.record.cases)
 
 
 def _already(kept: _Known) -> Admitted:

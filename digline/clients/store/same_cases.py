@@ -13,8 +13,9 @@ from digline.runs.run import Run
 from digline.runs.tables import FAIL, PASS, STATUSES, encode
 from digline.stats.arrays import Ints
 
-_SHIFTS = (1, 2, 3)
-"""Rows this far apart show what a file's order explains, as when it is sorted by label."""
+_SHIFTS = range(1, 25)
+"""Rows this far apart show what a file's order explains, as when its labels are sorted or cycle."""
+_ROWS_FOR_SHIFT = 2_000
 _CLEAR = 3.5
 """Standard deviations of a sign test. Unrelated samples pass it about once in 10,000 pairs."""
 
@@ -80,10 +81,21 @@ class Agreement:
     def is_clear(self) -> bool:
         """Close in a way that neither chance nor the order of the rows explains."""
         equal = self.old == self.new
-        shifted = max((np.roll(self.old, by) == self.new for by in _SHIFTS), key=np.sum)
+        old, new = self.old[:_ROWS_FOR_SHIFT], self.new[:_ROWS_FOR_SHIFT]
+        shift = max(_SHIFTS, key=lambda by: (np.roll(old, by) == new).sum())
+        shifted = np.roll(self.old, shift) == self.new
         gained, lost = int((equal & ~shifted).sum()), int((shifted & ~equal).sum())
         is_halved = 2 * self.differing <= (~shifted).sum()
         return bool(is_halved and gained - lost > _CLEAR * (gained + lost) ** 0.5)
+
+
+def _find_offsets(old: Ints, new: Ints) -> set[int]:
+    """By how many rows the first or the last half of `old` has moved, if `new` has it whole."""
+    half, text = len(old) // 2, new.tobytes()
+    found = {
+        start: text.find(old[start : start + half].tobytes()) for start in (0, len(old) - half)
+    }
+    return {at // new.itemsize - start for start, at in found.items() if at >= 0}
 
 
 class Overlap:
@@ -134,14 +146,22 @@ class Overlap:
         return bool(self.evidence) and not any(each.differing for each in self._deciding)
 
     @property
-    def is_relabelled(self) -> bool:
-        """Whether the answers are the same, under labels that differ a little."""
-        differing = [each for each in self.evidence if each.differing]
-        return (
-            len(differing) == 1 < len(self.evidence)
-            and differing[0] is self.labels
-            and self.is_close
-        )
+    def has_equal_column(self) -> bool:
+        """Whether the labels, or one check's answers, vary and are the same in every case."""
+        return any(each.varies and not each.differing for each in self.evidence)
+
+    @property
+    def is_renumbered(self) -> bool:
+        """Whether half of the old rows or more are here again, in their order, under other ids."""
+        old, new = self.old, self.new
+        checks = old.answers.keys() & new.answers.keys()
+        for a, b in [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]:
+            for offset in _find_offsets(a, b) if a.any() else ():
+                rows = np.arange(max(0, -offset), min(len(a), len(b) - offset))
+                kept_ids = (self.in_new - self.in_old == offset).sum()
+                if 2 * kept_ids < len(rows) and Agreement.of(a[rows], b[rows + offset]).is_clear:
+                    return True
+        return False
 
     @property
     def varies(self) -> bool:
