@@ -1,7 +1,7 @@
 """client.toml and suite.toml: the two files that people type."""
 
 import tomllib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -197,9 +197,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _table(text: str, path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(text)
-        _refuse_flags_for_numbers(table, path)
-        return table
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         problem = error if isinstance(error, tomllib.TOMLDecodeError) else "a value is too large"
         raise DiglineError(
@@ -208,26 +206,27 @@ def _table(text: str, path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _refuse_flags_for_numbers(value: Any, path: Path) -> None:
-    """`tolerance = true` would be read as 1, which tolerates everything."""
-    inside = value.items() if isinstance(value, dict) else enumerate(value)
-    for key, each in inside:
-        if isinstance(each, dict | list):
-            _refuse_flags_for_numbers(each, path)
-        elif isinstance(each, bool) and key in (
-            "threshold",
-            "tolerance",
-            "floor",
-            "ceiling",
-            "budget",
-            "margin",
-        ):
-            raise DiglineError(f"{path}: {key!r} is not valid: it should be a number. Correct it.")
+def _flags_read_as_numbers(typed: Any, read: Any, key: str = "") -> Iterator[str]:
+    """Their keys. `tolerance = true` would be read as 1, which tolerates everything."""
+    if typed is read:
+        return
+    read = vars(read) if isinstance(read, BaseModel) else read
+    if isinstance(typed, bool) and isinstance(read, int | float):
+        yield key
+    elif isinstance(typed, dict) and isinstance(read, dict):
+        for name in (each for each in typed if each in read):
+            yield from _flags_read_as_numbers(typed[name], read[name], name)
+    elif isinstance(read, list | tuple):
+        for one, other in zip(_as_list(typed), read, strict=False):
+            yield from _flags_read_as_numbers(one, other, key)
 
 
 def validated(model: type[Model], table: Any, place: str | Path) -> Model:
     """A table that somebody typed, or a refusal that names the key and quotes no value."""
     try:
-        return model.model_validate(table)
+        read = model.model_validate(table)
     except ValidationError as error:
         raise DiglineError(f"{place}: {describe_invalid(model, error)}") from None
+    if key := next(_flags_read_as_numbers(table, read), None):
+        raise DiglineError(f"{place}: {key!r} is not valid: it should be a number. Correct it.")
+    return read

@@ -154,6 +154,12 @@ def test_what_changed_is_shown_beside_what_moved(client, files, tmp_path):
         ("[checks.tone]\nthreshold = 0,7", "line 2"),
         ("[checks.tone]\nthreshold = nan", "'checks.tone.threshold' is not valid"),
         ("[checks.tone]\ntolerance = true", "'tolerance' is not valid"),
+        ("[tolerances]\nrecall = true", "'recall' is not valid"),
+        (
+            '[[commitments]]\nmetric = "accuracy"\nfloor = 0.8\nnew_cases = true',
+            "'new_cases' is not",
+        ),
+        ("k = true", "'k' is not valid"),
         ('[checks.tone]\njudge = "mine"', "judge"),
         (
             '[[commitments]]\nmetric = "recall"\nfloor = 80',
