@@ -143,7 +143,7 @@ def _reader_of(table: Table, options: ReadOptions, kind: str) -> Callable[[], Co
         for tool in (mlflow, azure):
             wide = tool.interpret(table.cells)
             if wide and not has_plain_results(wide, table.source):
-                return partial(read_wide, wide, table.source, options)
+                return partial(read_wide, wide, table, options)
     return partial(read_runs, assign_roles(table, options), kind)
 
 

@@ -191,3 +191,17 @@ def test_for_a_tools_labels_only_ignore_is_suggested(compare):
     (finding,) = compare(samples("calm"), samples("rude")).findings
     assert finding.hint == "--ignore mood"
     assert compare(samples("calm"), samples("rude"), ignore="mood").outcome == "not_worse"
+
+
+def test_a_table_in_a_tools_layout_accounts_for_what_is_outside_its_rows(write):
+    text = "id,tone/score\na,2\nb,4\nc,3\nTotal,9\n"
+    assert dl.load(write(text)).header.footer_rows == (5,)
+
+    def saved(passed):
+        cases = [{"id": name, "tone/score": 3} for name in "abc"]
+        probes = [{"text": "x", "passed": passed}, {"text": "y", "passed": True}]
+        return dl.load(write({"cases": cases, "probes": probes}, "results.json"))
+
+    assert saved(True).header.tool == "mlflow"
+    assert dl.compare(saved(True), saved(True)).outcome == "not_worse"
+    assert dl.compare(saved(True), saved(False)).outcome == "inconclusive"

@@ -378,3 +378,19 @@ def test_a_description_for_a_log_only_counts_the_private_columns(write):
     assert runs.describe(names=False).endswith(
         "Kept private: output, other columns: 1 (a terminal shows their names)"
     )
+
+
+def test_a_whole_number_among_fractions_is_refused(write):
+    with pytest.raises(dl.DiglineError, match=r"row 3.*among fractions"):
+        dl.load(write("id,score\na,4/5\nb,5\nc,3/5\n"))
+    scores = dl.load(write("id,score\na,4/5\nb,0\nc,1\n")).verdicts["score"]
+    assert scores.tolist() == [0.8, 0, 1]
+
+
+def test_a_last_row_of_invisible_characters_is_refused_by_its_number(write):
+    with pytest.raises(dl.DiglineError, match="row 4: case_id is empty"):
+        dl.load(write("id,score\na,1\nb,0\n\u200b,\n"))
+
+
+def test_half_a_character_in_the_key_of_a_cell_is_replaced(write):
+    assert dl.load(write("id,res\na,{'tone\\ud800_score': 1}\n")).checks == ["res.tone?_score"]

@@ -50,6 +50,10 @@ DIRECTION_WORDS = _words(
 _NO_NUMBER = re.compile(r"|n[/.]?[ad]|nan|<na>|null|none|[-\u2013\u2014]+|#[\w/]+[!?]?")
 _NUMBER = re.compile(r"([-+]?[\d.,]*\d(?:e[-+]?\d+)?)")
 _FRACTION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?/ ?([1-9]\d{0,5})")
+_SHARES = {
+    "%": "a number above 1 among percentages. Write them all with % or all without.",
+    r"\d ?/ ?\d": "a number above 1 among fractions. Write them all as in 4/5, or all as in 4.",
+}
 _DECORATED = re.compile(
     r"[^\w<(-]*([a-z]+)\W*"
     r"|\W*((?:pass|fail)(?:ed)?|(?:in|partially )?correct|wrong|partial)"
@@ -180,12 +184,9 @@ def numbers(
     values = np.array([np.nan if isinstance(each, str) else each for each in found])[codes]
     if not lenient:
         refuse(cells, problems[codes], str(found[int(np.argmax(problems))]))
-        percent = text.str.contains("%", regex=False).to_numpy()
-        refuse(
-            cells,
-            percent.any() & ~percent & (np.abs(values) > 1),
-            "a number above 1 among percentages. Write them all with % or all without.",
-        )
+        for pattern, problem in _SHARES.items():
+            shares = text.str.contains(pattern).to_numpy()
+            refuse(cells, shares.any() & ~shares & (np.abs(values) > 1), problem)
     return pd.Series(values, index=cells.index)
 
 

@@ -48,7 +48,7 @@ def footer_length(cells: pd.DataFrame) -> int:
     while len(rows) < min(_MOST_ROWS, end - 1):
         row = _row(cells, end - len(rows) - 1)
         first = next(filter(None, row), "")
-        untitled = row[0] is None and is_number(first)
+        untitled = row[0] is None and bool(first) and is_number(first)
         if not (untitled or statistics_named(first)):
             break
         rows.insert(0, row)

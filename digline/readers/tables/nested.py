@@ -1,13 +1,11 @@
 """Objects inside cells, as columns of their own: `data.correct`."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic_core import from_json
 
 from digline.readers.limits import check_shape
 from digline.readers.names import column_key
@@ -15,6 +13,7 @@ from digline.readers.tables.cells import VERDICT_WORDS, plain_word
 from digline.readers.tables.parsers.records import column_of
 from digline.readers.tables.table import Table
 from digline.readers.tables.vocabulary import FIELDS, meaning_of, names_ranking, names_relevant
+from digline.runs.items.matching import parse_structure
 
 _DEEPEST, _MOST_KEYS, _SAMPLE = 4, 200, 20
 _WHOLE = {*FIELDS, "predicted", "label", "run"}
@@ -100,10 +99,7 @@ def _objects(cells: pd.Series) -> list[dict[Any, Any] | None]:
 
 def _parsed(cell: Any) -> Any:
     if isinstance(cell, str) and cell.startswith(("{", "[{")):
-        try:
-            cell = from_json(cell) if cell.lstrip("[{")[:1] != "'" else ast.literal_eval(cell)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return None
+        return parse_structure(cell)
     return cell.tolist() if hasattr(cell, "tolist") else cell
 
 

@@ -82,7 +82,7 @@ def has_plain_results(wide: WideTable, source: str) -> bool:
         return False
 
 
-def read_wide(wide: WideTable, source: str, options: ReadOptions) -> Contents:
+def read_wide(wide: WideTable, table: Table, options: ReadOptions) -> Contents:
     """The runs in such a table. Columns of no check are left to the reader of plain tables."""
     cells = wide.cells
     used = {name for each in wide.checks.values() for name in each.names}
@@ -110,13 +110,13 @@ def read_wide(wide: WideTable, source: str, options: ReadOptions) -> Contents:
     named = {name for names in options.columns.values() for name in names}
     columns = {role: (name,) for role, name in roles.items() if name not in named}
     options = replace(options, columns=columns | dict(options.columns), higher=(), lower=())
-    table = Table(pd.concat(parts), source)
+    table = replace(table, cells=pd.concat(parts), separator=None)
     contents = read_runs(assign_roles(table, options), wide.format)
     return replace(
         contents,
         runs={name: partial(_with_header, build, wide) for name, build in contents.runs.items()},
         columns=[each for each in contents.columns if not each.column.startswith("digline ")]
-        + [ColumnRole(source, each.names[0], "score", check) for check, each in checks.items()],
+        + [ColumnRole(table.source, each.names[0], "score", name) for name, each in checks.items()],
         private=None,
     )
 
