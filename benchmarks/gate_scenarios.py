@@ -89,15 +89,34 @@ def nearly_all_pass(rng, samples):
     return gate(*(table(draw(rng, np.full(100, 0.98), n)) for n in (samples, 1)))
 
 
-def retested(rng, change=unchanged):
-    chances = pass_probabilities(rng)
-    before, after = run_of(table(draw(rng, chances))), run_of(table(draw(rng, change(chances), 1)))
+def retested(rng, change=unchanged, checks=1):
+    chances = [pass_probabilities(rng) for _ in range(checks)]
+
+    def side(change, samples):
+        parts = (table(draw(rng, change(each), samples)) for each in chances)
+        return pd.concat([each.assign(check=f"c{at}") for at, each in enumerate(parts)])
+
+    before, after = run_of(side(unchanged, 5)), run_of(side(change, 1))
     first = dl.compare(before, after)
     if not first.retest:
         return first.outcome
-    again = table(draw(rng, change(chances), first.retest_samples))
+    again = side(change, first.retest_samples)
     again = again[again["case_id"].astype("str").isin(first.retest)]
     return dl.compare(before, after, retests=run_of(again)).outcome
+
+
+def retrieval(rng, jitter, lost=0):
+    """120 questions with 12 documents each, of which the first two are relevant. k is 3."""
+    similarity = rng.normal(size=(120, 12)) + 1.6 * (np.arange(12) < 2)
+    missing = np.zeros_like(similarity)
+    missing[rng.permutation(120)[:lost], :2] = np.inf
+
+    def side(scores):
+        ranked = np.argsort(-scores - rng.normal(0, jitter, scores.shape))[:, :5].tolist()
+        rows = {"case_id": range(120), "retrieved": ranked, "relevant": [[0, 1]] * 120}
+        return dl.load(pd.DataFrame(rows), k=3)
+
+    return dl.compare(side(similarity), side(similarity - missing)).outcome
 
 
 def at_the_margin(rng, cases, churn, loss=0.02):
@@ -274,6 +293,13 @@ def few_samples():
     broken = partial(retested, change=setting(0, 0))
     yield Scenario("one case broken, 5 v 1, then retests", broken, {"worse": 0.95})
     yield Scenario("unchanged, 5 v 1, then retests", retested, at_most=RARELY_WORSE)
+    five = partial(retested, checks=5)
+    yield Scenario("unchanged; 5 checks, 5 v 1, then retests", five, at_most=RARELY_WORSE)
+    for jitter in (0.03, 0.1, 0.3):
+        name = f"unchanged retrieval, scores jitter by {jitter}, 1 v 1"
+        yield Scenario(name, partial(retrieval, jitter=jitter), at_most=RARELY_WORSE)
+    lost = partial(retrieval, jitter=0.1, lost=12)
+    yield Scenario("the same by 0.1, a tenth of the questions lost", lost, {"blocks": 0.9})
 
 
 def other_questions():

@@ -381,3 +381,20 @@ def test_an_accuracy_that_is_the_pass_rate_has_the_same_outcome():
     accuracy = comparison.aggregates.query("metric == 'accuracy'").iloc[0]
     assert accuracy["p_value"] > 0.05
     assert accuracy["outcome"] == comparison.checks["outcome"].item() == "worse"
+
+
+def test_retests_that_repeat_a_loss_do_not_clear_it():
+    before = np.ones((40, 5))
+    before[[3, 17, 20, 5], [1, 2, 4, 0]] = 0
+    broken = [3, 5, 17, 20]
+    sides = run_of(before), run_of(~np.isin(np.arange(40), broken))
+    first = dl.compare(*sides)
+    assert first.outcome == "worse"
+
+    def after_retests(*scores):
+        rows = table(np.tile(scores, (4, 1)) * 1.0).assign(case_id=np.repeat(broken, len(scores)))
+        return dl.compare(*sides, retests=dl.load(rows))
+
+    assert after_retests(0, 0, 0, 0).p_value <= first.p_value
+    assert after_retests(0, 0, 0, 1).p_value <= first.p_value
+    assert after_retests(1, 1, 0, 1).p_value > first.p_value

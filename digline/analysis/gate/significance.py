@@ -62,13 +62,16 @@ def joint_test(
 ) -> tuple[list[Significance], list[float]]:
     """What was sampled alike shares its permutations, and such families share alpha evenly.
 
-    Retests take their part first, if there are any that could be significant.
+    Retests take their part from a check only if they speak for chance in it. Otherwise a loss
+    could be cleared by retests that repeat it, or that are of another check.
 
     Returns
     -------
     The significance of each check, and the p-value of each measure of spending.
     """
-    retesting, for_retests = _weigh_retests(checks, rules)
+    retesting = _retests_can_tell(checks, rules)
+    recovered = (check for check in checks if retesting and check.chance.recovered)
+    ceding = {each for check in recovered for each in (*check.measures, *check.aggregates)}
     for_each_retest = retest_share(checks)
     own = [each for check in checks for each in check.measures]
     wholes = [each for check in checks for each in check.wholes]
@@ -82,7 +85,7 @@ def joint_test(
     rises: dict[Measure, float] = {}
     for key in keys:
         *family, rising = ([each for each in kind if each.design.key == key] for kind in kinds)
-        tested |= _test_family(family, cases, rules, (1 - for_retests) / len(keys))
+        tested |= _test_family(family, cases, rules, 1 / len(keys), ceding)
         rises |= _test_rises(rising, cases, rules.alpha, SIDE_TEST_SHARE / len(keys))
 
     def of(check: Evidence) -> Significance:
@@ -104,21 +107,24 @@ def joint_test(
     return list(map(of, checks)), [tested[each].mean_shift for each in spending]
 
 
-def _weigh_retests(checks: Sequence[Evidence], rules: Rules) -> tuple[bool, float]:
-    """Whether retests could be significant, and the share of alpha that they take from the rest."""
+def _retests_can_tell(checks: Sequence[Evidence], rules: Rules) -> bool:
+    """Whether there are retests that could be significant."""
     chances, level = [check.chance for check in checks], retest_share(checks) * rules.alpha
     telling = any(each.retests.any() and each.best_p_values[-1] <= level for each in chances)
-    if not telling or rules.margin is not None:
-        return False, 0.0
-    # Retests of some of the failures must not weaken the evidence of the others.
-    pending = (each.failed_anew & each.never_passes & (each.retests == 0) for each in chances)
-    return True, 0.0 if any(map(np.any, pending)) else RETEST_SHARE
+    return telling and rules.margin is None
 
 
 def _test_family(
-    family: Sequence[list[Measure]], cases: Cases, rules: Rules, share: float
+    family: Sequence[list[Measure]],
+    cases: Cases,
+    rules: Rules,
+    of_family: float,
+    ceding: set[Measure],
 ) -> dict[Measure, _MeasureResult]:
-    """The checks' own measures, the wholes and the details of one design, at a share of alpha."""
+    """The checks' own measures, the wholes and the details of one design, at a share of alpha.
+
+    The measures in `ceding` leave a part of it to retests.
+    """
     own, wholes, details = family
     design = next(each.design for kind in family for each in kind)
     whole_only = rules.margin is not None
@@ -135,9 +141,12 @@ def _test_family(
     )
     result = regression_test(tests)
     groups, of_details = result.split_subgroups(tests.n_groups)
-    shifts = _adjust(np.r_[result.mean_shift, of_details], share).tolist()
-    found = dict(zip([*own, *wholes, *details], map(_MeasureResult, shifts), strict=True))
+    every = [*own, *wholes, *details]
+    shares = np.array([of_family * (1 - RETEST_SHARE * (each in ceding)) for each in every])
+    shifts = _adjust(np.r_[result.mean_shift, of_details], shares).tolist()
+    found = dict(zip(every, map(_MeasureResult, shifts), strict=True))
     for at, each in enumerate(own):
+        share = float(shares[at])
         one = each.series.one_collapse(design) if isinstance(each.series, Series) else 1
         found[each] = _MeasureResult(
             mean_shift=shifts[at],
@@ -179,7 +188,7 @@ def needs_no_retest(p_value: float, alpha: float) -> bool:
     return p_value <= alpha * (1 - RETEST_SHARE)
 
 
-def _adjust(p_values: Floats, share: float) -> Floats:
+def _adjust(p_values: Floats, share: Floats | float) -> Floats:
     return np.asarray(np.minimum(p_values / share, 1))
 
 

@@ -44,6 +44,8 @@ class Chance:
     never_passes: Bools
     reproduced: Bools
     """Its fall came back on every one of enough retests."""
+    recovered: bool
+    """Retests took back half or more of the loss of the cases that broke or were asked again."""
     lasting_p_value: float
     """With one sample in the reference: of so many broken cases failing every retest."""
     best_p_values: Floats
@@ -79,8 +81,11 @@ def find_chance(pair: Pair, moved: Transitions, *, by_score: bool) -> Chance:
     retested = asked_again > 0
     never_passes = pair.has_verdict & (now.passed == 0)
     collapsed = never_passes & (before.failed == 0)
-    reproduced = np.zeros_like(retested)
+    reproduced, recovered = np.zeros_like(retested), False
     if retested.any():
+        doubtful = moved.broke | retested & (moved.loss > 0)
+        left = np.where(retested, pair.values(before) - pair.values(retests), moved.loss)
+        recovered = bool(doubtful.any() and 2 * left[doubtful].sum() <= moved.loss[doubtful].sum())
         loss = pair.values(before) - pair.values(now) - tolerance
         lowest, highest = np.full((2, after.cases), np.nan)
         np.fmin.at(lowest, now.rows.case, now.rows.score)
@@ -107,6 +112,7 @@ def find_chance(pair: Pair, moved: Transitions, *, by_score: bool) -> Chance:
         retests=asked_again if retested.any() else np.broadcast_to(0, len(retested)),
         never_passes=never_passes,
         reproduced=reproduced,
+        recovered=recovered,
         best_p_values=np.array(
             [
                 case_p_value((design.before,) * 2, (0, design.after + more), varying_verdicts)
