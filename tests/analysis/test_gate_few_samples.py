@@ -398,3 +398,18 @@ def test_retests_that_repeat_a_loss_do_not_clear_it():
     assert after_retests(0, 0, 0, 0).p_value <= first.p_value
     assert after_retests(0, 0, 0, 1).p_value <= first.p_value
     assert after_retests(1, 1, 0, 1).p_value > first.p_value
+
+
+@pytest.mark.parametrize(
+    ("rose", "lost", "outcome"),
+    [(0, 1, "inconclusive"), (3, 1, "not_worse"), (3, 4, "inconclusive"), (8, 4, "not_worse")],
+)
+def test_a_ranking_that_varies_shows_chance_for_its_hit_rate(rose, lost, outcome):
+    def side(ranks):
+        found = [[*"abc"[: rank - 1], "wanted", *"xyz"] for rank in ranks]
+        table = {"case_id": range(100), "retrieved": found, "relevant": [["wanted"]] * 100}
+        return dl.load(pd.DataFrame(table), k=3)
+
+    before, after = np.full((2, 100), 3)
+    after[5::10][:rose], after[::10][:lost] = 1, 4
+    assert dl.compare(side(before), side(after)).outcome == outcome

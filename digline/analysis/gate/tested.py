@@ -1,5 +1,6 @@
 """A check after the joint test: which cases are beyond noise, uncleared or worth a retest."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,9 @@ from digline.stats.tuning import (
     SIDE_TEST_SHARE,
 )
 
+_OF_THE_ORDER = re.compile(r"(ndcg|reciprocal_rank)(_at_\w+)?")
+_IN_STEPS = re.compile(r"(hit_rate|reciprocal_rank)(_at_\w+)?|(recall|precision)_at_\w+")
+
 
 @dataclass(frozen=True)
 class AllChecks:
@@ -31,12 +35,16 @@ class AllChecks:
     retest_share: float
     noisy: tuple[bool, bool]
     """Whether any shows chance in its verdicts, and any in its scores."""
+    varying_ranks: int
+    """The cases that show chance in the order of what was retrieved."""
 
     @classmethod
     def of(cls, checks: Sequence[Evidence]) -> "AllChecks":
         verdicts = any(each.chance.varying_verdicts >= MIN_CHANCE_CASES for each in checks)
         scores = any(each.chance.varying_scores >= MIN_CHANCE_CASES for each in checks)
-        return cls(len(checks), retest_share(checks), (verdicts, scores))
+        ordered = (each for each in checks if _OF_THE_ORDER.fullmatch(each.name))
+        ranks = max((each.chance.varying_scores for each in ordered), default=0)
+        return cls(len(checks), retest_share(checks), (verdicts, scores), ranks)
 
 
 @dataclass(frozen=True)
@@ -94,10 +102,23 @@ class TestedCheck:
     def shows_chance(self) -> tuple[bool, bool]:
         """Of its verdicts and of its scores. A noisy check beside it makes up for one case."""
         chance, (verdicts, scores) = self.evidence.chance, self.all_checks.noisy
+        if self._follows_varying_ranks:
+            return True, True
         return (
             bool(chance.varying_verdicts + verdicts >= MIN_CHANCE_CASES),
             bool(chance.varying_scores + scores >= MIN_CHANCE_CASES),
         )
+
+    @cached_property
+    def _follows_varying_ranks(self) -> bool:
+        """A small slip in a ranking can push a document past `k`, and so cost a whole hit.
+
+        The finest measure of that ranking then shows its chance, if in as many cases as fell here.
+        """
+        if not _IN_STEPS.fullmatch(self.evidence.name):
+            return False
+        fell = np.count_nonzero(self.evidence.moved.loss > 0)
+        return self.all_checks.varying_ranks >= max(MIN_CHANCE_CASES, fell)
 
     @cached_property
     def against_declaration(self) -> Bools:
@@ -119,8 +140,9 @@ class TestedCheck:
         chance = self.evidence.chance
         amid_gains = any(each.depth < -CLEAR_GAIN for each in self.evidence.measures)
         collapsed = (chance.p_value <= self._retest_level) | chance.collapsed & amid_gains
+        by_score = chance.plunged & (not self._follows_varying_ranks)
         return self._left_to_chance(
-            (chance.plunged | collapsed | self._lasting(1)) & ~self.without_chance
+            (by_score | collapsed | self._lasting(1)) & ~self.without_chance
         )
 
     @cached_property
