@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -114,9 +115,9 @@ def write_client(path: Path) -> Client:
     return client
 
 
-def stamp_run(table: pd.DataFrame, time: datetime, model: str) -> Run:
-    """The table as a run that this model made at this time."""
-    run = load(table)
+def stamp_run(table: pd.DataFrame, time: datetime, model: str, **options: Any) -> Run:
+    """The table as a run that this model made at this time. `options` go to `load`."""
+    run = load(table, **options)
     return replace(run, header=replace(run.header, time=time, model=model))
 
 

@@ -1,6 +1,5 @@
 """An invented system that reads invented invoices, and a client whose update misses totals."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ import pandas as pd
 
 from digline.analysis.commitments.propose import commitment
 from digline.clients.client import Client
-from digline.demo.clients import APPROVER, NEW_MODEL, OLD_MODEL, UPDATED, start_client
-from digline.readers.loading import load
+from digline.demo.clients import APPROVER, NEW_MODEL, OLD_MODEL, UPDATED, stamp_run, start_client
 
 SUITE = "invoices"
 _SUITE_FILE = """\
@@ -90,13 +88,9 @@ def write_client(path: Path) -> Client:
     """Make the folder of the client, with a floor on the recall of totals."""
     client = start_client(path, "Dune (invented)", SUITE, _SUITE_FILE)
     accepted = UPDATED - timedelta(days=45)
-    before, after = (
-        replace(run, header=replace(run.header, time=time, model=model))
-        for table, time, model in zip(
-            tables(), (accepted, UPDATED), (OLD_MODEL, NEW_MODEL), strict=True
-        )
-        for run in [load(table, fields=client.suite_file(SUITE).fields)]
-    )
+    fields, (old, new) = client.suite_file(SUITE).fields, tables()
+    before = stamp_run(old, accepted, OLD_MODEL, fields=fields)
+    after = stamp_run(new, UPDATED, NEW_MODEL, fields=fields)
     floor = commitment(client.add(before, SUITE), "recall", field="total", new_cases=200)
     client.save_commitments(SUITE, [floor])
     client.promote(SUITE, by=APPROVER, time=accepted + timedelta(days=1))

@@ -61,7 +61,7 @@ def invent_cvs(cases: int, *, seed: int) -> pd.DataFrame:
         skills=skills,
         fit=1 / (1 + np.exp(-1.5 * merit - 0.1)),
         reasoning=np.clip(rng.normal(0.86, 0.07, cases), 0, 0.97),
-        luck=rng.random(cases),
+        uniform=rng.random(cases),
     )
 
 
@@ -85,7 +85,7 @@ def screen(cvs: pd.DataFrame, *, seed: int, flaw: float = 0.0, skill: float = 0.
     """
     rng = np.random.default_rng([seed, len(cvs)])
     cv = cvs.loc[cvs.index.repeat(SAMPLES)].reset_index(drop=True)
-    unfair = (cv["objection"] != "") & (cv["luck"] < flaw)
+    unfair = (cv["objection"] != "") & (cv["uniform"] < flaw)
 
     def sampled(usual: pd.Series, spread: float) -> pd.Series:
         return (usual + rng.normal(0, spread, len(cv))).clip(0, 1).round(2)

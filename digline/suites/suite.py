@@ -24,8 +24,7 @@ from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.suites import setup_file
 from digline.suites.cases.files import CaseSource
-from digline.suites.checks.base import Check
-from digline.suites.checks.structure import is_model
+from digline.suites.checks.base import Check, is_model
 from digline.suites.definition import Definition
 from digline.suites.endpoints.base import Origin
 from digline.suites.endpoints.factory import EndpointLike, endpoint_spec, variant

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from digline.clients.suite_plan import CheckSpec
 from digline.runs.items.schemas import is_schema, overlay_rules, rules_from_schema
@@ -12,6 +12,10 @@ from digline.runs.rules import FieldRules
 from digline.suites.cases.case import Case
 from digline.suites.reply import Reply
 from digline.suites.values import MISSING, as_text, at_path, try_json
+
+
+def is_model(value: object) -> TypeGuard[type[BaseModel]]:
+    return isinstance(value, type) and issubclass(value, BaseModel)
 
 
 class Check(CheckSpec):
@@ -30,11 +34,7 @@ class Check(CheckSpec):
                 raise ValueError("`matching` applies only to the type fields")
             return table
         value = table.get("value")
-        schema = (
-            value.model_json_schema()
-            if hasattr(value, "model_fields") and callable(value)
-            else try_json(value)
-        )
+        schema = value.model_json_schema() if is_model(value) else try_json(value)
         if not is_schema(schema):
             return table
         own = cls(**{key: each for key, each in table.items() if key != "value"})

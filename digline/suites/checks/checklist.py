@@ -8,11 +8,10 @@ from digline.readers.names import digest
 from digline.runs.items.matching import Matcher
 from digline.runs.rules import CheckRule
 from digline.suites.cases.case import Case
-from digline.suites.checks.base import Check, Scorer, Unusable
+from digline.suites.checks.base import Check, Scorer, Unusable, is_model
 from digline.suites.checks.case_checks import CaseChecks, applies_to, kind_of
 from digline.suites.checks.judged import FAITHFULNESS, FORMAT, INSTRUCTION, Rubric
 from digline.suites.checks.registry import OPTIONS
-from digline.suites.checks.structure import is_model
 from digline.suites.reply import Reply
 from digline.suites.user_code import source_of
 from digline.suites.values import as_text, normalize_text

@@ -3,10 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from digline.suites.cases.case import Case
-from digline.suites.checks.base import PASSED, Check, Score, Scorer, Unusable, fail_if, json_of
+from digline.suites.checks.base import (
+    PASSED,
+    Check,
+    Score,
+    Scorer,
+    Unusable,
+    fail_if,
+    is_model,
+    json_of,
+)
 from digline.suites.reply import Reply
 from digline.suites.values import MISSING, at_path, same_json, to_json, try_json
 
@@ -17,10 +26,6 @@ def is_json(check: Check) -> Scorer:
         return PASSED
 
     return score
-
-
-def is_model(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, BaseModel)
 
 
 def json_schema(check: Check) -> Scorer:

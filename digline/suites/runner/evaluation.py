@@ -165,7 +165,7 @@ class Evaluation:
         for at, check, score, _ in verdicts:
             if score.reason:
                 task, sample, *_ = outputs[at]
-                field = "reason" if score.value == score.value else "error"
+                field = "error" if math.isnan(score.value) else "reason"
                 self._texts.append((task.case.id, check.name, sample, field, score.reason))
 
     def rules(self) -> Rules:
