@@ -152,14 +152,19 @@ def new():
         )
 
 
-def repeat_breaches(table, metric, positive, repeats, trials):
-    """Floors from some repeats, held to the others: % breached, and points below the value."""
-    rng, run = np.random.default_rng(3), dl.load(table)
+def by_sample(table, metric, positive):
+    """The metric in each repeat."""
     actual, said = table["label"] == positive, table["predicted"] == positive
     if metric == "accuracy":
         actual, said = pd.Series(True, table.index), table["label"] == table["predicted"]
-    cells = cells_of(actual, said)
-    values = metric_of(metric, *(each.groupby(table["sample"]).sum() for each in cells))
+    cells = (each.groupby(table["sample"]).sum() for each in cells_of(actual, said))
+    return metric_of(metric, *cells)
+
+
+def repeat_breaches(table, metric, positive, repeats, trials):
+    """Floors from some repeats, held to the others: % breached, and points below the value."""
+    rng, run = np.random.default_rng(3), dl.load(table)
+    values = by_sample(table, metric, positive)
     shares, gaps = [], []
     for _ in range(trials):
         chosen = rng.choice(values.index, repeats, replace=False)
@@ -282,7 +287,7 @@ def judge_year(run, metric, later, **terms):
 
 
 def invented_year(rng, strength, together, drift):
-    """Each case has its own chance to pass, 0.8 on average. Runs of cases share their luck, and
+    """Each case has its own chance to pass, 0.8 on average. Neighbours share one draw, and
     each replicate shifts the log odds of all cases by a normal `drift`."""
     odds = special.logit(rng.beta(0.8 * strength, 0.2 * strength, 200))
     chances = (
@@ -316,11 +321,7 @@ def pick_articles(rng, table, cases):
 def cars_year(rng, table, metric, positive, cases):
     """From 5 repeats, held to the others. Their lowest stands for the true quantile."""
     table = pick_articles(rng, table, cases)
-    actual, said = table["label"] == positive, table["predicted"] == positive
-    if metric == "accuracy":
-        actual, said = pd.Series(True, table.index), table["label"] == table["predicted"]
-    cells = (each.groupby(table["sample"]).sum() for each in cells_of(actual, said))
-    measured = metric_of(metric, *cells)
+    measured = by_sample(table, metric, positive)
     chosen = rng.choice(measured.index, 5, replace=False)
     run = dl.load(table[table["sample"].isin(chosen)])
     return judge_year(run, metric, measured.drop(chosen).to_numpy(), positive=positive)
@@ -534,11 +535,11 @@ def covering(labelled, trials, cluster_size=1):
         judge, row = dl.agreement(run, positive="yes"), dl.sweep(run, positive="yes").at(1)
         tp, fn = rate * sensitivity, rate * (1 - sensitivity)
         tn, fp = (1 - rate) * specificity, (1 - rate) * (1 - specificity)
-        luck = rate * (tp + fp) + (1 - rate) * (fn + tn)
+        by_chance = rate * (tp + fp) + (1 - rate) * (fn + tn)
         truths = {
             "sensitivity": sensitivity,
             "specificity": specificity,
-            "kappa": (tp + tn - luck) / (1 - luck),
+            "kappa": (tp + tn - by_chance) / (1 - by_chance),
             "corrected_pass_rate": rate,
         }
         for name, truth in truths.items():

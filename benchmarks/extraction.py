@@ -9,7 +9,6 @@ import json
 import re
 import sys
 import tempfile
-import zlib
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import digline as dl
+from benchmarks.simulation import seeded
 from benchmarks.timing import installed, measure
 
 FIELDS = [f"field_{number}" for number in range(20)]
@@ -59,8 +59,8 @@ def covers(rng, documents, most, field=None, unreadable=0.0):
     return {"covered": np.mean((low <= truth) & (high >= truth))}
 
 
-def compares(rng, before, after, first=RECALL, filled=1.0):
-    documents = draw_documents(rng, 300, filled=filled)
+def compares(rng, before, after, first=RECALL):
+    documents = draw_documents(rng, 300)
     found = dl.compare(
         draw_run(rng, documents, samples=before),
         draw_run(rng, documents, samples=after, first=first),
@@ -127,7 +127,7 @@ def simulate(options):
     for name, (trial, low, high) in ROWS.items():
         if not re.search(options.only, name):
             continue
-        rng = np.random.default_rng(zlib.crc32(name.encode()))
+        rng = seeded(name)
         trials = pd.DataFrame([trial(rng) for _ in range(options.trials)], dtype=float)
         shares, error = trials.mean(), trials.iloc[:, 0].sem()
         misses = not low - 2 * error <= shares.iloc[0] <= high + 2 * error

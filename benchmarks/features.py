@@ -1,6 +1,7 @@
 """Time and peak memory of each feature, and how they grow with the input. Needs POSIX.
 
     python -m benchmarks.features [--only WORD ... | --summary] [--cases N ...] [--cpu]
+                                  [--folder DIR]
 
 Scores are noisy. An input has about 220 characters, an output 370 and a reason 150. A call from
 Python is timed alone, after a small one has paid for the imports; a command is timed whole. Memory

@@ -5,17 +5,13 @@ python -m benchmarks.gate [--trials 1000] [--only PATTERN]
 Every trial goes through `digline.compare`. The rows on real repeats need ../shared.
 """
 
-import zlib
-
-import numpy as np
-
 from benchmarks.gate_scenarios import OUTCOMES, scenarios
-from benchmarks.simulation import print_table
+from benchmarks.simulation import print_table, seeded
 
 
 def measure(scenario, trials):
     """The share of trials with each outcome."""
-    rng = np.random.default_rng(zlib.crc32(scenario.name.encode()))
+    rng = seeded(scenario.name)
     numbers = range(trials if scenario.drawn else scenario.pairs)
     found = [scenario.trial(rng, *[number] * bool(scenario.pairs)) for number in numbers]
     return {outcome: found.count(outcome) / len(found) for outcome in OUTCOMES}

@@ -3,7 +3,6 @@
     python -m benchmarks.runner concurrency
     python -m benchmarks.runner instant --peer PATH_OF_THE_PEERS_DIGLINE [--cases 10000]
     python -m benchmarks.runner confirmation [--trials 1000]
-    python -m benchmarks.runner capture
     python -m benchmarks.runner judge --base-url http://127.0.0.1:PORT/v1 [--model NAME]
 
 The peer is PyPI's digline 0.34, in a Python 3.12 environment of its own.
@@ -137,27 +136,6 @@ def instant(options):
             print(f"{ratio:.1f} times faster, {verdict(ratio >= 3)}")
 
 
-def capture(_):
-    """A log of real-length records, of which one in a hundred fails."""
-    text = "Your order 48213 left our Milan warehouse on Thursday and should arrive soon. " * 6
-    with tempfile.TemporaryDirectory() as scratch:
-        client, log = dl.Client.init(scratch), Path(scratch, "private", "log.jsonl")
-        checks = {name: name for name in ("no_personal_data", "no_question_or_refusal")}
-        checks |= {"prose": "no_leaked_structure", "short": {"type": "length", "max": 900}}
-        for size in (200, 10_000, 100_000):
-            with log.open("w", encoding="utf-8") as file:
-                for n in range(size):
-                    output = text if n % 100 else "Please call +39 312 345 6789."
-                    print(json.dumps({"input": f"{text[:200]} {n}?", "output": output}), file=file)
-            start, before = time.perf_counter(), time.process_time()
-            result = dl.Suite.load(
-                client, f"s{size}", cases=[{"input": "a"}], checks=checks
-            ).capture(log)
-            assert result.failed == size // 100
-            wall, cpu = time.perf_counter() - start, time.process_time() - before
-            print(f"{size:,} records: {wall:.2f} s ({cpu:.2f} s of CPU)")
-
-
 def judge(options):
     """A real model behind an OpenAI-compatible server: a readable verdict on 95% of 50 cases."""
     things = "lamp desk chair kettle rug mirror shelf clock vase fan".split()  # noqa: SIM905
@@ -227,7 +205,7 @@ def confirmation(options):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (concurrency, instant, confirmation, capture, judge)}
+    parts = {each.__name__: each for each in (concurrency, instant, confirmation, judge)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

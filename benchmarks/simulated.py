@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-import digline as dl
-
 
 def pass_probabilities(rng, cases=100):
     """70% of cases nearly always pass (these come first), 20% waver and 10% nearly always fail."""
@@ -30,7 +28,3 @@ def table(scores, check="score", **columns):
 
     every = {"case_id": np.arange(cases), "sample": np.arange(samples)[None], "check": check}
     return pd.DataFrame({k: spread(v) for k, v in (every | {"score": scores} | columns).items()})
-
-
-def run(scores, **columns):
-    return dl.load(table(scores, **columns))

@@ -1,9 +1,17 @@
-"""The command line of the benchmarks that simulate many trials of each scenario."""
+"""The seeds and the command line of the benchmarks that simulate many trials of each scenario."""
 
 import argparse
 import re
+import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+
+import numpy as np
+
+
+def seeded(name):
+    """A row's own generator, so that it gives the same figures whichever others are run."""
+    return np.random.default_rng(zlib.crc32(name.encode()))
 
 
 def print_table(description, heads, names, row):

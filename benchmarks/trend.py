@@ -6,7 +6,6 @@ The reference has 400 cases at 90%, and each month 200 new ones, unless the row 
 """
 
 import math
-import zlib
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 import digline as dl
 from benchmarks.gate_scenarios import run_of
 from benchmarks.simulated import draw, pass_probabilities, table
-from benchmarks.simulation import print_table
+from benchmarks.simulation import print_table, seeded
 
 
 def new_cases(rng, rates, checks=1):
@@ -64,7 +63,7 @@ ROWS = {
 
 def row(name, trials):
     year, months, least, most = ROWS[name]
-    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    rng = seeded(name)
     trends = ((each.first_alarm, each.outcome) for each in (year(rng) for _ in range(trials)))
     alarms, outcomes = zip(*trends, strict=True)
     share, target = np.mean([each in months for each in alarms]), least or most
