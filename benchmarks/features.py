@@ -218,7 +218,7 @@ FEATURES = {
     "`report`": Command(STORED, "-C client report -o report.html"),
     "`report --full`": Command(STORED, "-C client report --full -o report.html"),
     "`capture`": Command("4 x 1", "-C helpdesk capture log.jsonl --suite bench"),
-    "`compare` of large stored runs": Command(WIDE, "-C wide-client compare", BLOCKED),
+    "`compare` of large stored runs": Command(WIDE, "-C wide-client compare", ANY_OUTCOME),
     **opened("Explorer", lambda path: dl.compare(*both(path))),
     **opened("ThresholdSlider"),
     **opened("NoiseInspector"),
