@@ -74,14 +74,14 @@ class Acceptance(Panel):
         super().__init__()
         self.value: list[Run] | None = None
         self._contract, self._client, self._sign = contract, client, sign
-        if client and contract.draft.client is None:
+        if client and contract.draft.release.client is None:
             contract.attach(client)
         self._folder = Path(folder or (client.private if client else Path.cwd())).expanduser()
         self.approver = ipywidgets.Text(placeholder="name")
         self.accept = ipywidgets.Text(placeholder="if the gate blocks it, or a limit is eased")
         self.suspend = ipywidgets.Textarea(placeholder="their ids, one to a line", rows=1)
         self.reason = ipywidgets.Text()
-        unjudged = len(set().union(*map(unjudged_cases, contract.draft.runs)))
+        unjudged = len(set().union(*map(unjudged_cases, contract.draft.release.runs)))
         self.suspend_unjudged = _tick(f"Suspend the cases with no verdict or label ({unjudged:,})")
         self.replace = _tick("Replace the approved commitments")
         self.save = button("1. Save the commitments", self._save, main=True)
@@ -108,18 +108,20 @@ class Acceptance(Panel):
         self._follow()
 
     def _follow(self) -> None:
-        draft = self._contract.draft
+        draft, release = self._contract.draft, self._contract.draft.release
         self.replace.value = False
         show(self.replace, bool(draft.overwritten) and self._client is not None)
         if draft.is_approved:
-            this = "This run is" if draft.tests_reference else "This run is not part of"
-            said = f"{this} accepted release {draft.number}, whose commitments are on show."
+            this = "This run is" if release.holds_runs else "This run is not part of"
+            said = f"{this} accepted release {release.number}, whose commitments are on show."
         else:
             said = "The commitments on show are "
             said += "saved, and not approved yet." if draft.is_saved else "not saved yet."
         self._standing.value = faint(said) if self._client else ""
-        if gate := draft.gate:
-            title = f"Against release {draft.number}, this run is {gate.outcome.replace('_', ' ')}."
+        if gate := release.gate:
+            title = (
+                f"Against release {release.number}, this run is {gate.outcome.replace('_', ' ')}."
+            )
             self._standing.value += banner(title, TONES[gate.outcome], [gate.headline()])
 
     @contextmanager
@@ -136,10 +138,10 @@ class Acceptance(Panel):
 
     def _current_suite(self, client: Client) -> str:
         """The suite's name, provided that nobody has changed it behind what is on show."""
-        draft = self._contract.draft
-        suite = str(draft.suite)
-        rules = client.run(suite, draft.runs[0].header.id).header.rules
-        if (rules, len(client.references(suite))) != (draft.rules, draft.number or 0):
+        release = self._contract.draft.release
+        suite = str(release.suite)
+        rules = client.run(suite, release.runs[0].header.id).header.rules
+        if (rules, len(client.references(suite))) != (release.rules, release.number or 0):
             self._contract.reload(client)
             raise DiglineError(
                 "Nothing was done, as the suite has changed since this notebook read it. "
@@ -157,7 +159,7 @@ class Acceptance(Panel):
             suite = self._current_suite(client)
             if draft.overwritten and not self.replace.value:
                 raise DiglineError(
-                    f"Nothing was saved. Release {draft.number} was approved with "
+                    f"Nothing was saved. Release {draft.release.number} was approved with "
                     f"{' and '.join(map(describe, draft.overwritten))}. If the client agrees to "
                     'the change, tick "Replace the approved commitments".'
                 )
@@ -190,13 +192,15 @@ class Acceptance(Panel):
                 raise DiglineError(
                     "Save the commitments first: those on show are not in suite.toml."
                 )
-            runs = draft.runs
-            if draft.tests_reference:
-                runs, cases = draft.reference, draft.reference[0].cases
+            release = draft.release
+            runs = release.runs
+            if release.holds_runs:
+                runs, cases = release.reference, release.reference[0].cases
                 suspended = cases["case_id"][cases["suspended"]].tolist()
-                if draft.repeats_release and set(suspend) <= set(suspended):
+                is_repeat = draft.is_approved and release.has_todays_rules
+                if is_repeat and set(suspend) <= set(suspended):
                     raise DiglineError(
-                        f"This run is accepted release {draft.number} already, under these rules."
+                        f"This run is accepted release {release.number} already, under these rules."
                     )
             if not self.approver.value.strip():
                 raise DiglineError("Type the name of the person who approves this release.")
@@ -212,7 +216,7 @@ class Acceptance(Panel):
             )
             self._contract.reload(client)
             self.message.value = confirm_saved(
-                f"Promoted: this is accepted release {self._contract.draft.number}. "
+                f"Promoted: this is accepted release {self._contract.draft.release.number}. "
                 "The clause now quotes its digest.",
                 client.path / suite,
             )
@@ -224,7 +228,7 @@ class Acceptance(Panel):
             clauses = draft.write_clauses(locale)
             if len(clauses) < len(draft.lines) or not (clauses or approved):
                 raise DiglineError("There is no whole clause to export. The list above says why.")
-            if draft.runs[0].header.approval and not approved:
+            if draft.release.runs[0].header.approval and not approved:
                 raise DiglineError(
                     "These are not the floors that were approved. Save and promote them first."
                 )
@@ -238,8 +242,8 @@ class Acceptance(Panel):
                 name = f"{metric}-{repeat + 1}" if repeat else metric
                 each.export(folder / f"{name}.xlsx", locale=locale)
             if approved:
-                report(draft.reference, folder / "report.html", locale=locale)
-            what = f"the record of release {draft.number}" if approved else "a draft"
+                report(draft.release.reference, folder / "report.html", locale=locale)
+            what = f"the record of release {draft.release.number}" if approved else "a draft"
             names = ", ".join(sorted(each.name for each in folder.iterdir()))
             self.message.value = confirm_saved(f"Exported {what}: {names}.", folder)
 

@@ -50,12 +50,13 @@ def _standing(line: Line, draft: Draft, *, dropped: bool) -> Fragment:
             "removed, " + ("not saved" if line in draft.saved else "not approved"), "unsure"
         )
     if line.terms in draft.agreed and line in draft.saved:
-        return badge(f"approved in release {draft.number}", "good")
+        return badge(f"approved in release {draft.release.number}", "good")
     standing = badge("saved, not approved" if line in draft.saved else "not saved", "unsure").html
     for old in draft.agreed.values():
         if old.subject == line.subject and old is not line:
             standing += faint(f"Approved: {describe(old)}")
-            standing += _result(old).html if old.result["state"] == "breached" else ""
+            is_breached = old.result and old.result["state"] == "breached"
+            standing += _result(old).html if is_breached else ""
     return Fragment(standing)
 
 

@@ -22,6 +22,7 @@ from digline.widgets import markup
 from digline.widgets.base import Panel, Surface, button, field, on_change, row, show
 from digline.widgets.contract import cards
 from digline.widgets.contract.draft import Draft
+from digline.widgets.contract.release import Release
 from digline.widgets.contract.subject import Subject
 from digline.widgets.markup import note, tag
 from digline.widgets.parts.number import NumberSlider, Scale
@@ -67,7 +68,7 @@ class ContractSliders(Panel):
         client: Client | None = None,
     ) -> None:
         super().__init__()
-        self.draft = Draft(as_runs(run), client)
+        self.draft = Draft(Release(as_runs(run), client))
         self._build_controls(pool_runs(as_runs(run)), positive)
         languages = {
             str(numbers.conventions(each).display_name).title(): each for each in locales()
@@ -111,14 +112,14 @@ class ContractSliders(Panel):
 
     def reload(self, client: Client) -> None:
         """Drop what is not saved, and show the contract as this folder has it."""
-        header = self.draft.runs[0].header
-        runs = [client.run(header.suite, each.header.id) for each in self.draft.runs]
-        self.draft = Draft(runs, client)
+        header = self.draft.release.runs[0].header
+        runs = [client.run(header.suite, each.header.id) for each in self.draft.release.runs]
+        self.draft = Draft(Release(runs, client))
         self._open(propose=False)
 
     def attach(self, client: Client) -> None:
         """Keep the choices, and hold them against what this folder has saved and approved."""
-        old, self.draft = self.draft, Draft(self.draft.runs, client)
+        old, self.draft = self.draft, Draft(Release(self.draft.release.runs, client))
         self.draft.removed = old.removed
         self.draft.propose([each.proposal for each in old.proposed if each.proposal])
         self._show()
@@ -179,7 +180,9 @@ class ContractSliders(Panel):
         self.failed = True
         with self.explaining(self._floors, self._clause):
             # The evidence is slow to gather on a large run, and the sliders do not change it.
-            self._first = self._first or commitment(draft.runs, **self._subject.value, **terms)
+            self._first = self._first or commitment(
+                draft.release.runs, **self._subject.value, **terms
+            )
             first = self._first.at(**terms)
             limits = [first, first.recall] if first.recall else [first]
             subjects = [each.terms.subject for each in limits]
@@ -215,8 +218,8 @@ class ContractSliders(Panel):
             warnings.append("A system that flags almost nothing keeps a floor on precision alone.")
         if not draft.is_approved and any(each.proposal is None for each in draft.lines):
             warnings.append("These runs cannot measure every commitment, so the clause lacks one.")
-        if draft.client and draft.proposed:
-            store = draft.client.store(draft.suite)
+        if draft.release.client and draft.proposed:
+            store = draft.release.client.store(draft.release.suite)
             if names := list_new_names(store, [each.terms for each in draft.proposed]):
                 warnings.append(
                     f"Saving lets these names travel, to the consultant and into reports: {names}."
