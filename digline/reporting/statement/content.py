@@ -124,12 +124,13 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
                 "cells": cells,
             }
         )
-    lines = {at: (capitalise(name_month(at, words)), each) for at, each in term.months.items()}
+    months: dict[date, Measured | None] = dict(term.months)
     for month in statement.missed:
         begun = [each for each in statement.terms if min(each.months) < month]
         if term is (begun[-1] if begun else statement.terms[0]):
-            lines[month] = capitalise(name_month(month, words)), None  # type: ignore[assignment]
-    shown = [line for _, line in sorted(lines.items())] + [(whole, term.pooled)] * (len(parts) > 1)
+            months[month] = None
+    shown = [(capitalise(name_month(at, words)), months[at]) for at in sorted(months)]
+    shown += [(whole, term.pooled)] * (len(parts) > 1)
     record = term.approval.record
     return {
         "under": words(
