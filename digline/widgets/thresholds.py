@@ -22,9 +22,10 @@ from digline.files import StrPath
 from digline.runs.rules import CheckRule, Rules
 from digline.runs.run import Run
 from digline.widgets.base import Panel, button, field, on_change, row, show
-from digline.widgets.explorer.case_view import case_view, one_case
+from digline.widgets.explorer.case_view import case_view
 from digline.widgets.labelling.label_file import choose_labels, describe_labels
 from digline.widgets.markup import note, tag
+from digline.widgets.parts.cases import only_cases
 from digline.widgets.parts.number import NumberSlider, Scale
 from digline.widgets.parts.paging import PagedTable
 from digline.widgets.parts.saving import confirm_saved, suite_of, to_paste
@@ -95,7 +96,9 @@ class ThresholdSlider(Panel):
         client: Client | None = None,
     ) -> None:
         super().__init__()
-        self.loaded, self.client = pool_runs(as_runs(run)), client
+        pooled, self.client = pool_runs(as_runs(run)), client
+        # Each threshold makes a new run, and all of them share one reading of the texts.
+        self.loaded = replace(pooled, read_payload=lambda: pooled.payload)
         self._positive, self._labels = positive, labels
         self.suite = suite_of(as_runs(run), client)
         self.sweep: Sweep | None = None
@@ -227,7 +230,7 @@ class ThresholdSlider(Panel):
         if (picked := self.changing.value) is None:
             self._case.value = ""
             return
-        run = self._judged(one_case(self.loaded, picked["case_id"]))
+        run = self._judged(only_cases(self.loaded, picked["case_id"]))
         self._case.value = case_view(
             picked["case_id"], self.check.value, {"At this threshold": [run]}
         )

@@ -1,4 +1,6 @@
 import re
+from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -124,3 +126,17 @@ def test_the_slider_and_the_judge_count_the_same_labels(table, tmp_path):
     tuning.recommend.click()
     tuning.save.click()
     assert "to expect" in text_of(tuning), "the figures to quote outlast the save"
+
+
+def test_each_page_of_disagreements_has_its_own_text_from_one_reading(table):
+    run = dl.load(table.assign(label=["yes", "no"] * 5 + ["no", "yes"] * 25))
+    read = Mock(return_value=run.payload)
+    tuning = ThresholdSlider(replace(run, read_payload=read))
+    judge = AgreementPanel(tuning)
+    for threshold in (0.4, 0.6):
+        tuning.slider.value = threshold
+    judge.disagreements.turn_to(1)
+    shown = re.findall(r"Question \d+", text_of(judge.disagreements))
+    assert read.call_count == 1
+    assert shown == judge.value.disagreements["input"].tolist()[4:8]
+    assert len(shown) == 4

@@ -1,10 +1,8 @@
 """One case in full: what went in, both outputs, every sample and the judge's reasons."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -13,6 +11,7 @@ from digline.runs.run import Run
 from digline.widgets import markup
 from digline.widgets.explorer.fields import Answer, field_table
 from digline.widgets.markup import badge, faint, tag
+from digline.widgets.parts.cases import only_cases
 from digline.widgets.parts.diff import LONGEST_TEXT, side_by_side
 
 Texts = dict[str, str]
@@ -36,7 +35,7 @@ class _Side:
         self.about: dict[str, Any] = {}
         self.samples: list[Sample] = []
         shared: Texts = {}
-        for number, run in enumerate((one_case(each, case_id) for each in runs), 1):
+        for number, run in enumerate((only_cases(each, case_id) for each in runs), 1):
             for case in run.cases.itertuples():
                 self.about = {"label": case.label, "group": case.group}
             texts = _texts(run.payload, check)
@@ -84,24 +83,6 @@ class _Side:
             "predicted": sample["predicted"],
             "reason": markup.Fragment(Markup().join(said)) if said else None,
         }
-
-
-def one_case(run: Run, case_id: str) -> Run:
-    """The run with only this case in its tables."""
-
-    def rows(frame: pd.DataFrame) -> pd.DataFrame:
-        # Slices are free, where a mask or `take` would copy a large payload's text.
-        at = np.flatnonzero(frame["case_id"] == case_id)
-        stretches = np.split(at, np.flatnonzero(np.diff(at) > 1) + 1)
-        slices = [frame.iloc[each[0] : each[-1] + 1] for each in stretches if len(each)]
-        return pd.concat(slices or [frame.iloc[:0]], ignore_index=True)
-
-    return replace(
-        run,
-        verdicts=rows(run.verdicts),
-        cases=rows(run.cases),
-        read_payload=lambda: rows(run.payload),
-    )
 
 
 def _texts(payload: pd.DataFrame, check: str) -> dict[int | None, Texts]:

@@ -11,12 +11,13 @@ from digline.analysis.gate import Comparison
 from digline.clients.client import Client
 from digline.clients.store.groups import saved_members
 from digline.widgets.base import MOST_OPTIONS, Panel, field, on_change, row, show
-from digline.widgets.explorer.case_view import case_view, one_case
+from digline.widgets.explorer.case_view import case_view
 from digline.widgets.explorer.findings import Findings
 from digline.widgets.explorer.groups import group_cells, group_figures
 from digline.widgets.explorer.overview import overview
 from digline.widgets.explorer.rows import CHANGE_TONES, TextSearch, case_cells
 from digline.widgets.markup import tag
+from digline.widgets.parts.cases import only_cases
 from digline.widgets.parts.paging import PagedTable
 from digline.widgets.parts.saving import suite_of
 from digline.widgets.workspace import Workspace
@@ -198,7 +199,7 @@ class Explorer(Panel):
         if picked is None or self.comparison is None:
             self._case.value = ""
         else:
-            after = one_case(self.comparison.candidate, picked["case_id"])
+            after = only_cases(self.comparison.candidate, picked["case_id"])
             # The table's verdicts are under the reference's rules, whatever suite.toml says today.
             if after.header.rules != self.comparison.rules:
                 after = after.under(self.comparison.rules)

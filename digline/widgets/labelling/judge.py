@@ -3,15 +3,18 @@
 from dataclasses import replace
 
 import ipywidgets
+import pandas as pd
 import tomlkit
 import traitlets
 from markupsafe import Markup
 
 from digline.analysis.calibration.agreement.measure import agreement
+from digline.analysis.calibration.agreement.tables import add_text
 from digline.analysis.metrics.positive import predicting_checks
 from digline.errors import DiglineError
 from digline.widgets.base import Panel, button, field, on_change, row, show
 from digline.widgets.markup import faint, tag
+from digline.widgets.parts.cases import only_cases
 from digline.widgets.parts.paging import PagedTable
 from digline.widgets.parts.saving import NO_CLIENT, confirm_saved, to_paste
 from digline.widgets.thresholds import ThresholdSlider
@@ -39,7 +42,7 @@ class AgreementPanel(Panel):
         self.check = ipywidgets.Dropdown(options=run.checks, value=start)
         self.measure = button("Measure again", self._measure)
         self.save = button("Record in suite.toml", self._save, main=True)
-        self.disagreements = PagedTable(rows=4, empty="They never disagree.")
+        self.disagreements = PagedTable(rows=4, empty="They never disagree.", cells=self._add_text)
         self._figures = ipywidgets.HTML()
         self._results = ipywidgets.VBox([self._figures, self.disagreements])
         controls = row(field("Judge", self.check), self.measure, self.save)
@@ -74,7 +77,11 @@ class AgreementPanel(Panel):
                 self.message.value = faint(
                     f"suite.toml records a kappa of {saved.kappa} on {saved.cases:,} cases."
                 )
-            self.disagreements.show(judge.disagreements)
+            self.disagreements.show(judge._disagreements)
+
+    def _add_text(self, page: pd.DataFrame) -> pd.DataFrame:
+        run = only_cases(self._tuning.loaded, *page["case_id"])
+        return add_text(page.reset_index(drop=True), run, self.check.value)
 
     def _save(self) -> None:
         client, suite, judge = self._tuning.client, self._tuning.suite, self.value

@@ -28,10 +28,10 @@ from digline.widgets.base import (
     row,
     show,
 )
-from digline.widgets.explorer.case_view import one_case
 from digline.widgets.labelling.label_file import VERDICTS, LabelFile
 from digline.widgets.labelling.plan import count_labels_needed, draw_cases, find_classes
 from digline.widgets.markup import faint, note, tag
+from digline.widgets.parts.cases import only_cases
 from digline.widgets.parts.diff import LONGEST_TEXT
 from digline.widgets.parts.number import NumberSlider, Scale
 from digline.widgets.parts.saving import NO_CLIENT, confirm_saved, suite_of
@@ -221,7 +221,9 @@ class Labeller(Panel):
     def _read_case(self) -> Markup:
         if self.value is None:
             return Markup()
-        payload = one_case(self._run, self.value).payload.sort_values("sample", na_position="first")
+        payload = only_cases(self._run, self.value).payload.sort_values(
+            "sample", na_position="first"
+        )
         payload = payload[payload["check"].isna() | (payload["check"] == self.check.value)]
         texts = payload.dropna(subset="text").groupby("field")["text"].first()
         # Any other column may hold the judge's view, and the expected answer may be the class.
