@@ -115,3 +115,12 @@ def test_the_p_value_of_a_case_bounds_the_true_chance(chance):
     unstable = round(cases * (1 - chance**5 - (1 - chance) ** 5))
     truth = 1 - (1 - chance**5 * (1 - chance) ** 6) ** cases
     assert truth <= case_p_value((5, 5), (0, 6), unstable) < 0.03
+
+
+@pytest.mark.parametrize("shift", [-0.3, 0.3, 9])
+def test_a_tail_does_not_depend_on_how_many_rows_are_summed_at_a_time(shift, monkeypatch):
+    rng = np.random.default_rng(0)
+    table, chances = rng.normal([shift, 0, 0], size=(50, 3)), rng.dirichlet([5, 5, 5], 50)
+    whole = permutation_tail(table, chances=chances)
+    monkeypatch.setattr("digline.stats.regression.saddlepoint._BLOCK", 21)
+    assert permutation_tail(table, chances=chances) == pytest.approx(whole, rel=1e-9, abs=0)
