@@ -9,7 +9,12 @@ import numpy as np
 
 from digline.analysis.alignment import Cases
 from digline.analysis.gate.evidence.chance import Chance, find_chance
-from digline.analysis.gate.evidence.measures import Measure, check_measures, label_measures
+from digline.analysis.gate.evidence.measures import (
+    Measure,
+    check_measures,
+    label_measures,
+    lies_far_above,
+)
 from digline.analysis.gate.evidence.pairing import Pair
 from digline.analysis.gate.evidence.transitions import Transitions, find_transitions
 from digline.analysis.metrics import MEAN, PASS_RATE
@@ -182,5 +187,4 @@ def _plunged_groups(pair: Pair, cases: Cases, groups: dict[str, Any]) -> Bools:
         .iloc[groups["group"]]
         for side in (pair.before, pair.after)
     )
-    rose = (new["low"] - old["high"] > LARGE_FALL).any()
-    return np.asarray(fell & (old["low"] - new["high"] > LARGE_FALL) & ~rose)
+    return fell & lies_far_above(old, new) & ~lies_far_above(new, old).any()

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from digline.analysis.alignment import Cases
 from digline.analysis.gate.evidence.drift import Day, days_of, drift_in
@@ -77,18 +78,20 @@ class Measure:
     @property
     def plunged(self) -> bool:
         """Whether it is of one class or field, and fell too far for chance in any system."""
-        gap = min(
-            self.sign * (old - new)
-            for old in (self.before.low, self.before.high)
-            for new in (self.after.low, self.after.high)
-        )
-        return self.of_class is not None and gap > LARGE_FALL and self.excess > LARGE_FALL
+        upper, lower = (self.before, self.after)[:: self.sign]
+        apart = bool(lies_far_above(upper, lower))
+        return self.of_class is not None and apart and self.excess > LARGE_FALL
 
     @property
     def columns(self) -> dict[str, Any]:
         """Those that checks and aggregates share."""
         values = *astuple(self.before), *astuple(self.after), *astuple(self.change)[:3], self.noise
         return dict(zip(COLUMNS, values, strict=True))
+
+
+def lies_far_above(upper: Estimate | pd.DataFrame, lower: Estimate | pd.DataFrame) -> Bools:
+    """Whether the intervals of two rates lie over a tenth apart; for tables of them, row by row."""
+    return np.asarray(upper.low - lower.high > LARGE_FALL)
 
 
 def check_measures(pair: Pair, cases: Cases, history: Sequence[Repeat]) -> list[Measure]:
