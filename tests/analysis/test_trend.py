@@ -95,3 +95,10 @@ def test_cases_that_keep_failing_in_a_still_suite_raise_an_alarm():
     before, after = np.ones((2, 50, 5))
     after[:3] = 0
     assert dl.trend(run_of(before), [run_of(after)] * 3).first_alarm == 0
+
+
+def test_a_fall_within_one_day_is_not_said_to_lie_between_two():
+    found = dl.trend(month(180), [month(180, 1), month(120, 2), month(120, 2)], new_cases=True)
+    (fall,) = found.findings
+    assert fall.text().endswith("on average over several runs of 28 March 2026.")
+    assert fall.text("it").count("28 marzo 2026") == 1

@@ -82,7 +82,7 @@ class Trend(Shown):
             level = float((lower["value"] * lower["cases"]).sum() / lower["cases"].sum())
             values |= {f"before_{unit}": float(row["reference"]), f"after_{unit}": level}
             values |= {"since": self._when(first), "position": self._when(last)}
-            span = "one_" if first == last else ""
+            span = "one_" if first == last else "day_" * (values["since"] == values["position"])
             found.append(Finding(f"loss.trend.{span}{unit}", row["check"], values))
         return (*found, *self.obstacles)
 
