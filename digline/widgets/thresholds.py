@@ -96,9 +96,8 @@ class ThresholdSlider(Panel):
         client: Client | None = None,
     ) -> None:
         super().__init__()
-        pooled, self.client = pool_runs(as_runs(run)), client
-        # Each threshold makes a new run, and all of them share one reading of the texts.
-        self.loaded = replace(pooled, read_payload=lambda: pooled.payload)
+        self.loaded = pooled = pool_runs(as_runs(run))
+        self.client = client
         self._positive, self._labels = positive, labels
         self.suite = suite_of(as_runs(run), client)
         self.sweep: Sweep | None = None
@@ -111,6 +110,8 @@ class ThresholdSlider(Panel):
             self.message.value = note(_NO_GRADED_CHECK)
             return
 
+        # Each threshold makes a new run, and all of them share one reading of the texts.
+        self.loaded = replace(pooled, read_payload=lambda: pooled.payload)
         self.slider = NumberSlider()
         self.save = button("Save to suite.toml", self._save, main=True)
         self.goal, self.required = ipywidgets.Dropdown(options=_GOALS), NumberSlider()
