@@ -16,6 +16,7 @@ from digline.analysis.gate.case_table import CaseTable
 from digline.analysis.gate.changes import changes, prompt_diff
 from digline.analysis.gate.evidence.check import gather_evidence
 from digline.analysis.gate.evidence.drift import earlier_runs
+from digline.analysis.gate.evidence.errors import find_unlabelled
 from digline.analysis.gate.evidence.pairing import pair_checks
 from digline.analysis.gate.evidence.spending import compare_spending
 from digline.analysis.gate.facts import Facts
@@ -200,8 +201,9 @@ def compare(
     cases = all_cases([*runs[:-1], counted], last_is_new=unpaired)
     chosen = compared_class(positive, first, cases)
     history = earlier_runs(first, candidate)
+    unlabelled = find_unlabelled([*reference, counted], cases)
     evidence = [
-        gather_evidence(pair, cases, rules, chosen, history)
+        gather_evidence(pair, cases, rules, chosen, history, unlabelled)
         for pair in pair_checks(reference, counted, cases, rules, chosen)
     ]
     refuse_whole_margin(rules, evidence)

@@ -9,6 +9,7 @@ import numpy as np
 
 from digline.analysis.alignment import Cases
 from digline.analysis.gate.evidence.chance import Chance, find_chance
+from digline.analysis.gate.evidence.errors import Unlabelled, error_p_value
 from digline.analysis.gate.evidence.measures import (
     Measure,
     check_measures,
@@ -23,7 +24,6 @@ from digline.runs.header import Repeat
 from digline.runs.rules import CheckRule, Rules
 from digline.stats.arrays import Bools, Floats, Ints, divide, sums
 from digline.stats.regression.design import Design
-from digline.stats.regression.errors import error_rise
 from digline.stats.regression.series import Series
 from digline.stats.regression.unpaired import TwoSamples
 from digline.stats.tuning import LARGE_FALL, MIN_REPLICATES, STRIKING_T
@@ -78,14 +78,18 @@ class Evidence:
 
 
 def gather_evidence(
-    pair: Pair, cases: Cases, rules: Rules, positive: str | None, history: Sequence[Repeat]
+    pair: Pair,
+    cases: Cases,
+    rules: Rules,
+    positive: str | None,
+    history: Sequence[Repeat],
+    unlabelled: Unlabelled,
 ) -> Evidence:
     by_case = pair.failing_when_wrong()
     before, after = by_case.before, by_case.after
     apart = before is not pair.before or after is not pair.after
     moved = find_transitions(by_case, cases)
     measures = check_measures(pair, cases, history)
-    errors = (before.asked - before.judged, after.asked - after.judged)
     groups = _by_group(pair, cases, moved.broke)
     return Evidence(
         name=pair.name,
@@ -118,8 +122,8 @@ def gather_evidence(
         aggregates=list(label_measures(pair, cases, positive, rules)),
         accuracy_apart=apart,
         mix=_mix(measures, cases),
-        error_p_value=error_rise(_strata(pair, *errors), _strata(pair, before.asked, after.asked)),
-        error_samples=int(errors[1][~pair.set_aside].sum()),
+        error_p_value=error_p_value(pair, cases, unlabelled),
+        error_samples=int((after.asked - after.judged)[~pair.set_aside].sum()),
     )
 
 
@@ -144,12 +148,6 @@ def _mix(measures: Sequence[Measure], cases: Cases) -> str | None:
             if (strata >= 0).any() and samples.loss_within(strata[samples.case]) < half:
                 return name
     return None
-
-
-def _strata(pair: Pair, before: Floats, after: Floats) -> tuple[Floats, Floats]:
-    """Counts by case, and lastly the whole reference against the cases that were added."""
-    before, after = before * ~pair.set_aside, after * ~pair.set_aside
-    return np.r_[before, before.sum()], np.r_[after, after[pair.before.asked == 0].sum()]
 
 
 def _by_group(pair: Pair, cases: Cases, broke: Bools) -> dict[str, Any]:
