@@ -24,17 +24,45 @@ def has_selective_labels(run: Run) -> bool:
     """
     if not len(waiting := run.unlabelled):
         return False
-    first = run.verdicts[_need_labels(run.verdicts)].drop_duplicates("case_id")
+    rows = run.verdicts
+    first = rows[_need_labels(rows) & (rows["status"] != "error")].drop_duplicates("case_id")
     cases = run.cases.iloc[encode(first["case_id"], run.cases["case_id"])]
-    labelled = encode(cases["case_id"], waiting) < 0
+    active = ~cases["suspended"].to_numpy()
+    first, cases = first[active], cases[active]
     kinds = [*_most_frequent(first["predicted"]), *_most_frequent(cases["group"])]
-    return bool(labelled.any()) and _differ(kinds, labelled, cluster_codes(cases))
+    return _differ(kinds, encode(cases["case_id"], waiting) < 0, cluster_codes(cases))
+
+
+def has_selective_failures(run: Run) -> bool:
+    """Whether a labelled part holds clearly fewer, or more, failed calls than a random one would.
+
+    That matters to a commitment, which counts them as wrong. The gate's rates leave them out.
+    """
+    if not len(waiting := run.unlabelled):
+        return False
+    rows, cases = run.verdicts[_need_labels(run.verdicts)], run.cases
+    active = _have_rows(cases, rows)
+    failed = _have_rows(cases, rows[rows["status"] == "error"])
+    labelled = (encode(cases["case_id"], waiting) < 0) & ~find_unlabelled_failures(run)
+    return _differ([failed[active]], labelled[active], cluster_codes(cases[active]))
+
+
+def find_unlabelled_failures(run: Run, check: str | None = None) -> Bools:
+    """Where labels are still to come: the cases that lack theirs, and in which a call failed."""
+    rows, cases = run.verdicts, run.cases
+    if not len(run.unlabelled):
+        return np.zeros(len(cases), dtype=bool)
+    failed = _need_labels(rows) & (rows["status"] == "error")
+    failed &= (rows["check"] == check) | (check is None)
+    # A list or an object that is a label leaves its digest in `criteria`.
+    failed &= rows["criteria"].isna() & rows["counts"].isna()
+    return _have_rows(cases, rows[failed]) & cases["label"].isna().to_numpy()
 
 
 def without_labels(run: Run) -> Run:
     """A partly labelled run, as it was before any label came."""
     rows = run.verdicts
-    undone = _need_labels(rows)
+    undone = _need_labels(rows) & (rows["status"] != "error")
     blank = {name: rows[name].mask(undone) for name in ("score", "counts")}
     return replace(
         run,
@@ -44,9 +72,14 @@ def without_labels(run: Run) -> Run:
 
 
 def _need_labels(rows: pd.DataFrame) -> pd.Series:
-    """The answers of the checks that await some label."""
-    checks = rows["check"][rows["status"] == "unlabelled"].unique()
-    return rows["check"].isin(checks) & (rows["status"] != "error")
+    """The rows of the checks that await some label."""
+    return rows["check"].isin(rows["check"][rows["status"] == "unlabelled"].unique())
+
+
+def _have_rows(cases: pd.DataFrame, rows: pd.DataFrame) -> Bools:
+    """Which cases are not suspended, and have one of these rows."""
+    found = encode(cases["case_id"], rows["case_id"].unique()) >= 0
+    return found & ~cases["suspended"].to_numpy()
 
 
 def _most_frequent(column: pd.Series) -> list[Bools]:
@@ -55,6 +88,8 @@ def _most_frequent(column: pd.Series) -> list[Bools]:
 
 def _differ(kinds: list[Bools], labelled: Bools, clusters: Ints | None) -> bool:
     """Whether some kind of case is more or less frequent among the labelled than chance allows."""
+    if not labelled.any():
+        return False
     ones, case = np.ones(len(labelled)), np.arange(len(labelled))
     shares = (
         TwoSamples(numerator=kind * ones, denominator=ones, candidate=labelled, case=case)

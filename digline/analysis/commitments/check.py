@@ -20,7 +20,11 @@ from digline.analysis.metrics.answers import Answers, pick_classifier, pick_extr
 from digline.analysis.metrics.contributions import Contributions
 from digline.analysis.metrics.positive import pick_class, predicting_checks
 from digline.analysis.pooling import judges_differ, pool_runs
-from digline.analysis.selective_labels import has_selective_labels
+from digline.analysis.selective_labels import (
+    find_unlabelled_failures,
+    has_selective_failures,
+    has_selective_labels,
+)
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
@@ -143,7 +147,7 @@ def _hold_to(
         return now.members & False, np.zeros(3), max(int(owed.members.sum()), 1), "same_cases"
     due = owed.counted & ~_at(now.run.cases["suspended"].to_numpy(), place) & (not fresh)
     waiting = _find_waiting(now.run, metric, terms) & ~now.counted
-    if fresh and waiting.any() and not metric.of_calls and has_selective_labels(now.run):
+    if fresh and waiting.any() and not metric.of_calls and _is_selective(now.run):
         return now.members & False, np.zeros(3), int(waiting.sum()), "random_labels"
     # An accepted case stays in its group, whatever the run calls that group now.
     members, again = now.members.copy(), due & (place >= 0)
@@ -161,6 +165,10 @@ def _hold_to(
         return members, np.zeros(3), 1, "group"
     lacks = "cases" if waiting.sum() < needed else "records" if metric.of_calls else "labels"
     return members, owed.sum(missing & ~late & (not needed)), needed, lacks
+
+
+def _is_selective(run: Run) -> bool:
+    return has_selective_labels(run) or has_selective_failures(run)
 
 
 def _judge(value: float, terms: Commitment, metric: Metric, lacks: str | None) -> dict[str, Any]:
@@ -183,6 +191,7 @@ def _find_waiting(run: Run, metric: Metric, terms: Commitment) -> Bools:
         return ~cases["suspended"].to_numpy()
     late = (rows["status"] == "unlabelled") & ((rows["check"] == terms.check) | (not terms.check))
     waiting = encode(cases["case_id"], rows["case_id"][late].unique()) >= 0
+    waiting |= find_unlabelled_failures(run, terms.check)
     if metric.source in ("labels", "classes") and not _counts_items(run, terms):
         waiting |= cases["label"].isna().to_numpy()
     return np.asarray(waiting & ~cases["suspended"].to_numpy())

@@ -11,6 +11,7 @@ from digline.analysis.metrics.answers import Answers
 from digline.analysis.metrics.contributions import Contributions
 from digline.analysis.pooling import first_samples
 from digline.analysis.replicates import call_values
+from digline.analysis.selective_labels import find_unlabelled_failures
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
@@ -59,7 +60,9 @@ def read_calls(run: Run, metric: Metric, pooled: tuple[Run, ...] = ()) -> Answer
 
     `pooled` holds the runs that `run` was made from.
     """
-    rows = run.counted()
+    status = run.verdicts["status"]  # a call has its cost whether or not its case has a label
+    every = run.verdicts.assign(status=status.mask(status == "unlabelled", "scored"))
+    rows = replace(run, verdicts=every).counted()
     recorded = rows[metric.source].notna().to_numpy()
     case = encode(rows["case_id"], run.cases["case_id"])
     call = (case.astype(np.int64) << 32) + rows["sample"].to_numpy()
@@ -110,6 +113,8 @@ def count_strictly(
     """
     rows = answers.rows
     lost = np.isin(rows.status, (ERROR, SCORED) if metric.source == "verdicts" else ERROR)
+    # A failed call waits for its label as the answers do, or it would outweigh a labelled part.
+    lost &= ~find_unlabelled_failures(answers.run, answers.check)[rows.case]
     lost |= none_judged
     if metric.source == "labels" and len(answers.classes) and find_skipped(answers).any():
         cases = answers.run.cases  # a failed call is wrong under any label
