@@ -64,11 +64,12 @@ class Loaded(dict[str, Run]):
         lines = [f"Format: {_join_distinct([source.format for source in self._sources])}"]
         with nullcontext() if names else for_a_log():
             lines += _about_columns(self._roles)
+            kept_private = _about_private(private)
         lines += self.cautions(names=names, options=options)
         lines.append(f"Runs: {len(self)}")
         for at, (name, run) in enumerate(self.items(), 1):
             lines += _about(run, f"{name if names else at}: " if len(self) > 1 else "", names)
-        return "\n".join([*lines, _about_private(private, names)])
+        return "\n".join([*lines, kept_private])
 
     def cautions(self, *, names: bool = True, options: bool = True) -> list[str]:
         """The lines of `describe` that tell what was not read."""
@@ -85,9 +86,8 @@ def _join_distinct(names: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _about_private(columns: Sequence[str], names: bool) -> str:
-    with nullcontext() if names else for_a_log():
-        shown = [discreet(name) for name in dict.fromkeys(columns)]
+def _about_private(columns: Sequence[str]) -> str:
+    shown = [discreet(name) for name in dict.fromkeys(columns)]
     named = [name for name in shown if name != HIDDEN]
     if hidden := len(shown) - len(named):
         named.append(f"other columns: {hidden:,} (a terminal shows their names)")

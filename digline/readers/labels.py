@@ -14,10 +14,10 @@ from digline.readers.tables.cells import plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
 from digline.readers.tables.matched.id_lists import split_ids
-from digline.readers.tables.matched.retrieval import read_grades
+from digline.readers.tables.matched.retrieval import NOT_GRADES, read_grades
 from digline.readers.tables.matched.structures import TRUTHS
 from digline.readers.tables.vocabulary import FIELDS, ROLES
-from digline.runs.items.matching import parse_structure
+from digline.runs.items.matching import is_broken, parse_structure
 
 LabelSource = StrPath | pd.DataFrame | Mapping[str, object]
 
@@ -37,7 +37,6 @@ _NOT_ITEMS = (
     "the stored predictions are lists or objects, and this label is not valid JSON for one. "
     'Write it as {"total": 12.5} or ["a", "b"], or give a row for each `field`.'
 )
-_NOT_IDS = "give a list of the relevant ids, or an object with a numeric grade for each id."
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,10 @@ class Labels:
         cells = self.rows["relevant" if self.has("relevant") else "label"].dropna()
         values = cells.map(parse_structure).tolist()
         read = {
-            cell: None if _is_broken(value) else read_grades(ids)
+            cell: None if is_broken(value) else read_grades(ids)
             for cell, value, ids in zip(cells, values, split_ids(values)[0], strict=True)
         }
-        self._refuse(cells.map(read.get).isna(), _NOT_IDS)
+        self._refuse(cells.map(read.get).isna(), NOT_GRADES)
         grades = self._by_case(cells).map(read.get)
         return grades[grades.map(bool).astype(bool)]
 
@@ -107,10 +106,6 @@ class Labels:
             raise DiglineError(f"{self.source}, row {wrong.idxmax()}: {problem}")
 
 
-def _is_broken(value: object) -> bool:
-    return isinstance(value, str) and value.startswith(("{", "["))
-
-
 def read_labels(
     source: LabelSource, columns: Mapping[str, str], known: Mapping[str, Sequence[str]] = {}
 ) -> Labels:
@@ -118,8 +113,8 @@ def read_labels(
 
     The names that are `known` from other tables are tried before the usual ones.
     """
-    for ours in columns.keys() - _USUAL.keys():
-        raise DiglineError(f"For labels, `columns` takes {', '.join(_USUAL)}; got {ours!r}.")
+    if unknown := [ours for ours in columns if ours not in _USUAL]:
+        raise DiglineError(f"For labels, `columns` takes {', '.join(_USUAL)}; got {unknown[0]!r}.")
     if isinstance(source, Mapping):
         source = pd.DataFrame({"case_id": list(source), "label": list(source.values())})
     if not isinstance(source, pd.DataFrame):

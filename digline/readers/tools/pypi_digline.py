@@ -55,12 +55,8 @@ def read(document: dict[str, Any], source: str) -> Runs:
         for case in cases
         if case.get("suspended")
     }
-    rules = {
-        names[_identity(verdict)]: CheckRule(direction="higher", tolerance=tolerance)
-        for verdict, tolerance in {
-            _identity(each): (each, each.get("tolerance")) for each in verdicts
-        }.values()
-    }
+    tolerances = {names[_identity(each)]: each.get("tolerance") for each in verdicts}
+    rules = {name: CheckRule(direction="higher", tolerance=by) for name, by in tolerances.items()}
     header = _header(document, source, Rules(checks=rules))
     trials = [trial for case in each_case for trial in case]
     _add_judge(

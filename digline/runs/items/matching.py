@@ -41,6 +41,11 @@ def parse_structure(cell: Any) -> Any:
     return cell
 
 
+def is_broken(parsed: object) -> bool:
+    """Whether `parse_structure` left as text what starts like a list or an object."""
+    return isinstance(parsed, str) and parsed.lstrip().startswith(("{", "["))
+
+
 def _from_python(text: str) -> Any:
     """Python reads the escape of half a character, which no file can then hold."""
     return ast.literal_eval(_SURROGATE.sub("?", text))

@@ -15,7 +15,7 @@ from digline.readers.tables.matched.misspelling import refuse_misspelt_rules
 from digline.readers.tables.matched.structures import EXPECTED, PREDICTED, has_scattered_items
 from digline.readers.tables.table import for_rows
 from digline.runs.items.counts import CHECK, score_counts, write_counts
-from digline.runs.items.matching import Items, Matcher, digest_items, parse_structure
+from digline.runs.items.matching import Items, Matcher, digest_items, is_broken, parse_structure
 from digline.runs.tables import PAYLOAD, conform
 
 _SEVERITY = ["error", "fail", "pass", "scored"]
@@ -31,8 +31,8 @@ def read_structures(column: Column, rows: pd.DataFrame, *, strict: bool = False)
     cells = for_rows(column.cells, rows)
     values = [parse_structure(cell) for cell in cells.tolist()]
     if strict:
-        broken = [isinstance(each, str) and each.lstrip().startswith(("{", "[")) for each in values]
-        refuse(cells, np.array(broken), "a list or an object that is not valid JSON. Correct it.")
+        broken = np.array([is_broken(each) for each in values])
+        refuse(cells, broken, "a list or an object that is not valid JSON. Correct it.")
     return values
 
 

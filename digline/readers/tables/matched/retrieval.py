@@ -15,6 +15,7 @@ from digline.readers.tables.table import for_rows
 from digline.runs.items.matching import digest_items
 from digline.stats import ranking
 
+NOT_GRADES = "give a list of the relevant ids, or an object with a numeric grade for each id."
 _GRADE_KEYS = ("grade", "relevance", "score")
 
 
@@ -33,7 +34,7 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
     refuse(
         for_rows(relevant.cells, rows),
         np.array([each is None for each in graded]),
-        "give a list of the relevant ids, or an object with a numeric grade for each id.",
+        NOT_GRADES,
     )
     case_ids = rows["case_id"].tolist()
     known = {case: each for case, each in zip(case_ids, graded, strict=True) if each}
