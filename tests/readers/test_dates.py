@@ -138,11 +138,10 @@ def test_a_date_equals_its_serial_number(layout, turned):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(
-    "right", [SERIALS, ["2026-01-01", "2026-03-05", "2026-03-25", "2026-03-26"]]
-)
-def test_answers_that_turn_on_the_order_of_day_and_month_are_refused(layout, right):
-    said = ["01/01/2026", "05/03/2026", "25/03/2026", "26/03/2026"]
+@pytest.mark.parametrize("turned", [False, True])
+def test_answers_that_turn_on_the_order_of_day_and_month_are_refused(layout, turned):
+    sides = ["01/01/2026", "05/03/2026", "25/03/2026", "26/03/2026"], SERIALS
+    said, right = sides[:: -1 if turned else 1]
     with pytest.raises(dl.DiglineError, match="comes first"):
         passes(layout, said, right)
     if layout != "classes":

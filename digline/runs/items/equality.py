@@ -4,7 +4,6 @@ import re
 import unicodedata
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import partial
 
 from digline.runs.rules import FieldRule
 from digline.stats.arrays import SLACK
@@ -189,15 +188,14 @@ def swap_serial(value: str) -> str | None:
     return _read_serial(value)
 
 
-def needs_date_order(wrong: set[str], missed: set[str]) -> bool:
-    """Whether a wrong value would be a missed one, had the rule said that day or month is first."""
-    if not any(map(_LOCAL_DATE.fullmatch, wrong | missed)):
-        return False
-    for month_first in (False, True):
-        day = partial(read_day, month_first=month_first)
-        if set(map(day, wrong)) & set(map(day, missed)) - {None}:
-            return True
-    return False
+def may_be_serials(values: set[str], others: set[str]) -> bool:
+    """Whether a date such as 02/04/2026 is, read one way, a serial number among the others."""
+    readings = {
+        _read_date(value, month_first=month_first)
+        for value in filter(_LOCAL_DATE.fullmatch, values)
+        for month_first in (False, True)
+    } - {None}
+    return bool(readings) and not readings.isdisjoint(map(_read_serial, others))
 
 
 def other_form(value: str, rule: FieldRule) -> str:

@@ -1,11 +1,12 @@
-"""Answers that count as wrong only because nobody said whether the day or the month comes first."""
+"""Dates that may equal a spreadsheet's serial number, if the day, or else the month, is first."""
 
 from collections import Counter
 
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.log_safety import discreet
 from digline.runs.items.counts import Counts
-from digline.runs.items.equality import needs_date_order
+from digline.runs.items.equality import may_be_serials
 from digline.runs.items.matching import Items, Matcher, values_of
 
 HABITUAL = 0.1
@@ -13,7 +14,7 @@ HABITUAL = 0.1
 
 
 class DateOrder:
-    """Counts those answers for each field."""
+    """Counts, for each field, the wrong answers that have such a date."""
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
@@ -25,9 +26,9 @@ class DateOrder:
         self._answers.update(counts.keys())
         for field, (_, wrong, missed) in counts.items():
             if wrong and missed and self._is_open(field):
-                labels = set(values_of(expected, field))
-                said = set(values_of(predicted, field))
-                self._doubtful[field] += needs_date_order(said - labels, labels - said)
+                said, labels = (set(values_of(each, field)) for each in (predicted, expected))
+                if may_be_serials(said, labels) or may_be_serials(labels, said):
+                    self._doubtful[field] += 1
 
     def _is_open(self, field: str) -> bool:
         rule = self._matcher.rule(field)
@@ -38,8 +39,8 @@ class DateOrder:
         for field, doubtful in self._doubtful.items():
             if doubtful > HABITUAL * self._answers[field]:
                 raise DiglineError(
-                    f"{source}, field {discreet(field)!r}: whether {doubtful:,} of its answers are "
-                    "right depends on how a date such as 02/04/2026 is read. Write the dates as "
-                    '2026-03-31, or give the field a rule in `fields`: type = "date" if the day '
-                    "comes first, or month_first = true."
+                    f"{source}, field {discreet(field)!r}: in {counted(doubtful, 'answer')}, a "
+                    "spreadsheet's serial number meets a date that can be read in two ways, such "
+                    "as 02/04/2026. Write the dates as 2026-03-31, or give the field a rule in "
+                    '`fields`: type = "date" if the day comes first, or else month_first = true.'
                 )
