@@ -12,6 +12,7 @@ import pandas as pd
 
 from digline.analysis.gate import key_points
 from digline.analysis.gate.comparison import Comparison, compare
+from digline.analysis.gate.findings import UNCOVERED
 from digline.analysis.gate.metric_rows import MetricRow, metric_rows
 from digline.analysis.gate.settings import apply_settings
 from digline.analysis.pooling import as_runs
@@ -86,6 +87,9 @@ class Ranking(Shown):
         if self.cheapest:
             best = "cheapest" if pd.notna(table["cost"].iloc[0]) else "fastest"
             title = f"The {best} that qualifies is {self.cheapest}."
+            figure = "cost" if best == "cheapest" else "latency"
+            if len(unknown := qualifying[table[figure][qualifying].isna()]):
+                title += f" That leaves aside {', '.join(unknown)}, with no {figure} recorded."
         rows = [{"candidate": "(the reference)", "outcome": "", **_spell(first, "before")}]
         for name, row in table.iterrows():
             outcome = {"candidate": str(name), "outcome": row["outcome"].replace("_", " ")}
@@ -96,8 +100,7 @@ class Ranking(Shown):
             tone="good" if len(qualifying) else "bad",
             tables={"": pd.DataFrame(rows)},
             lines=[
-                _explain(str(name), self.comparisons[str(name)])
-                for name in table.index.difference(qualifying, sort=False)
+                line for name in table.index if (line := _explain(name, self.comparisons[name]))
             ],
             step=f"Read a comparison in full, as in .comparisons[{table.index[0]!r}]"
             if not len(qualifying)
@@ -163,8 +166,12 @@ def rank(
 
 
 def _explain(name: str, c: Comparison) -> str:
-    first = key_points.rank(c.findings)[0][0]
-    return f"“{name}” is {c.outcome}. {first.text()} {first.remedy()}".strip()
+    """Why it does not qualify, or else any failures that its outcome does not cover."""
+    told = [each for each in c.findings if each.outcome != "note" or each.code in UNCOVERED]
+    if not told:
+        return ""
+    first = key_points.rank(told)[0][0]
+    return f"“{name}” is {c.outcome.replace('_', ' ')}. {first.text()} {first.remedy()}".strip()
 
 
 def _figures(c: Comparison) -> dict[str, MetricRow]:

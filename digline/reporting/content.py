@@ -30,7 +30,7 @@ MOST_RETESTS = 6
 """Cases that a sentence names."""
 # The commitments, the charts and the later sections already show these.
 _SHOWN_ELSEWHERE = (
-    *("breach", "not_measured", "cleared", "suspended", "over_time"),
+    *("breach", "not_measured", "cleared", "added_fail", "suspended", "over_time"),
     *("loss.metric", "loss.broke", "loss.fell", "loss.groups", "loss.whole.rate"),
 )
 

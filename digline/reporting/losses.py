@@ -80,11 +80,11 @@ class Losses:
     def left_out(self) -> int:
         return self.total - len(self.cases) - len(self.names)
 
-    def count(self, words: Words, *, has_margin: bool) -> str:
+    def count(self, words: Words) -> str:
         """How many did worse, starting from the whole so that no check's count exceeds it."""
-        doubtful = self.slipped + (0 if has_margin else self.unstable)
+        doubtful = self.slipped + self.unstable
         n = self.total + doubtful
-        only_broke = n == self.broke and not (has_margin or self.slipped)
+        only_broke = n == self.broke and not self.slipped
         whole = words("cases.broke" if only_broke else "cases.some", n=n)
         rest = words("cases.unstable", n=doubtful, left=words.count(self.total))
         return f"{whole} {rest}" if doubtful else whole
@@ -94,6 +94,8 @@ def find_losses(comparison: Comparison, words: Words) -> Losses:
     table = comparison.cases
     worse = table[table["change"].isin(["broke", "fell"])]
     is_real = worse["beyond_noise"] | worse["blocks"]
+    if comparison.rules.margin:  # none blocks, and none was put down to chance
+        is_real |= worse["change"] == "broke"
     real = worse[is_real]
     ids = real["case_id"].unique()
     broke = worse["case_id"][worse["change"] == "broke"]

@@ -42,7 +42,11 @@ def _on_comparison(report: Content) -> Recommendation:
         requests += [words("advice.settle"), *remedies] if remedies else [words("advice.fix")]
     open_points = _for_additions(report)
     if outcome == "not_worse":
-        doubts = {"over_time.falling": "advice.trend", "corrections_decide": "advice.corrections"}
+        doubts = {
+            "over_time.falling": "advice.trend",
+            "corrections_decide": "advice.corrections",
+            "lost_part": "advice.lost_part",
+        }
         keys = [each.key for each in comparison.findings]
         open_points += [
             words(say) for key, say in doubts.items() if any(k.startswith(key) for k in keys)

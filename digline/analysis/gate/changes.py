@@ -19,9 +19,11 @@ SHORT_DIGEST = 12
 def changes(reference: Run, candidate: Run, cases: Cases) -> pd.DataFrame:
     """One row per difference: `what`, `name`, `before` and `after`, as text."""
     old, new = reference.header, candidate.header
+    # A loose file says nothing against a rule that it does not mention.
+    stated = new.rules if new.digest else old.rules.overlaid(new.rules)
     rows: list[Change] = [
         *_of_system(old, new),
-        *_differences("rule", _rules(old.rules), _rules(new.rules)),
+        *_differences("rule", _rules(old.rules), _rules(stated)),
     ]
     if "commitments" in new.rules.model_fields_set or new.rules.commitments:
         rows += _differences("commitment", _floors(old.rules), _floors(new.rules))

@@ -1,13 +1,16 @@
 """The parts of rule 3: each way in which two sides cannot be compared in full."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from digline.analysis.gate.evidence.spending import Spending
-from digline.analysis.gate.evidence.transitions import REMOVED, UNLABELLED, count_set_aside
+from digline.analysis.gate.evidence.transitions import ADDED, REMOVED, UNLABELLED, count_set_aside
 from digline.analysis.gate.facts import Facts
 from digline.analysis.gate.findings import Finding, Findings
 from digline.analysis.gate.reasons import of_cases, of_check, of_measure, of_spending, of_unread
 from digline.analysis.gate.tested import TestedCheck
+from digline.readers.tables.vocabulary import names_retrieval
 from digline.runs.redaction import comparable_unread
 from digline.runs.rules import Rules
 from digline.runs.unread import marks_faults, moved_columns
@@ -41,10 +44,21 @@ def find_gaps_in_cases(facts: Facts) -> Findings:
         yield Finding("nothing_in_common.at_all")
     elif not (cases.paired or facts.rules.new_cases):
         yield Finding("nothing_in_common.new")
+    elif _nothing_matches(facts.checks):
+        yield Finding("nothing_right")
     if dropped := count_set_aside(facts.reference, candidate, paired=cases.paired):
         yield Finding("set_aside", values={"n": dropped})
     if not candidate.header.finished:
         yield Finding("unfinished")
+
+
+def _nothing_matches(checks: Sequence[TestedCheck]) -> bool:
+    """Answers that never once match their labels were misread, and could hide any loss."""
+    found = [check.evidence for check in checks]
+    by_labels = any(each.aggregates or names_retrieval(each.name) for each in found)
+    figures = (at for each in found for at in (*each.measures, *each.aggregates))
+    earned = any(abs(side.value) > 0 for each in figures for side in (each.before, each.after))
+    return by_labels and not earned and all(each.rule.sign > 0 for each in found)
 
 
 def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
@@ -54,6 +68,9 @@ def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
     yield of_cases("removed" if facts.cases.paired else "absent", check, lost & (change == REMOVED))
     if evidence.error_p_value * len(facts.checks) <= facts.rules.alpha * SIDE_TEST_SHARE:
         yield of_check("errors", check, n=evidence.error_samples)
+    if check.hides_a_fall:
+        unmatched = (evidence.case_columns["judged_before"] == 0) & (change == ADDED)
+        yield of_cases("reference_errors", check, unmatched)
     if evidence.mismatch:
         yield of_check(evidence.mismatch, check)
     elif check.clearly_rose:

@@ -24,10 +24,12 @@ RULES: Mapping[str, int] = {
     **dict.fromkeys(("unjudged", "removed", "absent", "errors", "not_recorded", "unfinished"), 3),
     **dict.fromkeys(("no_run", "nothing_in_common", "other_rules", "other_scale"), 3),
     **dict.fromkeys(("unread", "unknown_direction", "not_measured", "set_aside", "unlabelled"), 3),
-    "selective_labels": 3,
+    **dict.fromkeys(("selective_labels", "reference_errors", "nothing_right"), 3),
     **dict.fromkeys(("unexplained", "strict", "margin", "slow_tail"), 4),
 }
 """The rule behind each code that blocks. Any other code is a note."""
+UNCOVERED = ("lost_part", "added_fail")
+"""The notes on failures that an outcome of `not_worse` does not cover."""
 
 # The client's sentences name no command, and the developer needs one.
 _ACCEPT = "digline promote --accept WHY"

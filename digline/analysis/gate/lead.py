@@ -6,14 +6,17 @@ from typing import Any
 import pandas as pd
 
 from digline.analysis.gate import key_points
-from digline.analysis.gate.findings import Finding
+from digline.analysis.gate.findings import UNCOVERED, Finding
 from digline.analysis.gate.metric_rows import SIDES, MetricRow
 from digline.analysis.gate.next_step import Step, list_steps
 from digline.display.view import MOST_ROWS, TONES, View
 from digline.display.wording import counted, listed
 
 _MORE_STEPS = " If that is not enough, more steps follow below."
-_WARNINGS = ("corrections_decide", "accumulated", "missing_runs", "labels.awaited", "cleared")
+_WARNINGS = (
+    *("corrections_decide", "accumulated", "missing_runs", *UNCOVERED),
+    *("retest_errors", "labels.awaited", "cleared"),
+)
 """The remarks that matter more than the figures of a result that passes."""
 
 
@@ -39,7 +42,8 @@ def _points(
     if len(c.checks) == 1 and " broke: " in headline:
         instead["loss.broke"] = ""
     if c.outcome != "not_worse":
-        return [*key_points.tell(kinds, headline, instead), _never_right(rows)]
+        unmatched = any(each.key == "nothing_right" for each in c.findings)
+        return [*key_points.tell(kinds, headline, instead), _never_right(rows) * (not unmatched)]
     falling = any(each.key == "over_time.falling" for each in c.findings)
     urgent = _WARNINGS + ("over_time",) * falling
     warnings = [kind for kind in kinds if kind[0].key.startswith(urgent)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from digline.analysis.gate.findings import Finding
+from digline.analysis.gate.findings import UNCOVERED, Finding
 from digline.display.shell import for_suite
 from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
@@ -48,6 +48,9 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
         return Step("This run passes, but find out when the slow loss began.", _command(c, "log"))
     if missing := next((each for each in ranked if each.key == "missing_runs"), None):
         return Step(missing.remedy(), _command(c, "withdraw RUN --by NAME --reason WHY"))
+    if any(each.code in UNCOVERED for each in ranked):
+        read = [f"To read them: {line}" for line in _full_report(c)]
+        return Step("This passes, but read the cases that fail before you rely on it.", read)
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
         doubt = any(each.code == "cleared" and each.remedy() for each in ranked)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from digline.analysis.gate.facts import Facts
 from digline.analysis.gate.findings import Finding, Findings
-from digline.analysis.gate.reasons import of_cases, of_check
+from digline.analysis.gate.reasons import describe_plunged_groups, of_cases, of_check, of_measure
 from digline.runs.header import Header
 from digline.runs.run import Run
 
@@ -21,12 +21,22 @@ def make_remarks(facts: Facts, changes: pd.DataFrame, *, worse: bool) -> Finding
             if facts.rules.margin is None and (cleared & check.retest).any():
                 key += ".retest" if check.retests_can_confirm else ".repeat"
             yield of_cases(key, check, cleared, times=check.retests_needed)
+        if not check.hides_a_fall:
+            yield of_cases("added_fail", check, evidence.moved.fails_unmatched)
+        if facts.rules.margin is not None:
+            yield from describe_plunged_groups("lost_part", check, facts.cases.groups)
+            for each, outcome in check.outcomes():
+                if outcome == "not_worse" and each.plunged:
+                    yield of_measure("lost_part", check, each)
         if evidence.mix and (check.shifted or check.large_fall):
             yield of_check(f"mix.{evidence.mix}", check)
         if evidence.flags:
             yield of_check("flags.read", check)
         elif evidence.aggregates and evidence.predicts_by_passing and check.is_worse:
             yield of_check("flags.perhaps", check)
+    verdicts = facts.candidate.verdicts
+    if failed := int((verdicts["status"][verdicts["confirmation"]] == "error").sum()):
+        yield Finding("retest_errors", values={"n": failed})
     rejudged = any(check.evidence.mismatch == "other_rules.judge" for check in facts.checks)
     if {"rule", "commitment"} & set(changes["what"]) and not rejudged:
         yield Finding("new_rules")

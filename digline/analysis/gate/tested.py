@@ -183,6 +183,14 @@ class TestedCheck:
         return None
 
     @property
+    def hides_a_fall(self) -> bool:
+        """The cases that the reference could not judge would make a fall that is never cleared."""
+        return any(
+            self.evidence.hidden_fall > (self.margin_of(each) or self._large(each))
+            for each in self.evidence.measures[:1]
+        )
+
+    @property
     def lost_in_a_block(self) -> bool:
         """Its loss would be clear, but that the cases behind it stand together in the file."""
         return self.p.if_independent <= self.rules.alpha / 2 and self.rules.margin is None

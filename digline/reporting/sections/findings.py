@@ -27,14 +27,13 @@ def fill(report: Content) -> dict[str, Any]:
     traded = _trade_off(answers)
     said += [traded] if traded else _by_subject([each for each in answers if each.is_lost])
     if comparison.outcome == "worse":
-        losses, has_margin = report.losses, bool(comparison.rules.margin)
-        many = losses.count(words, has_margin=has_margin) if losses.total else ""
+        many = report.losses.count(words) if report.losses.total else ""
         said.append(f"{many} {_where(report)}".strip())
     if comparison.outcome == "not_worse":
         said += _by_subject(answers)
         said.append(comparison.sensitivity(words.locale))
-        if comparison.rules.margin and report.losses.unstable:
-            said.append(words("findings.within_margin", n=report.losses.unstable))
+        if comparison.rules.margin and report.losses.broke:
+            said.append(words("findings.within_margin", n=report.losses.broke))
     headline = comparison.headline(words.locale)
     said += [text for each in report.news if (text := each.text(words.locale)) != headline]
     system = comparison.changes[comparison.changes["what"].isin(["model", "prompt"])]

@@ -22,7 +22,7 @@ from digline.analysis.metrics import MEAN, PASS_RATE
 from digline.analysis.metrics.contributions import tally_verdicts
 from digline.runs.header import Repeat
 from digline.runs.rules import CheckRule, Rules
-from digline.stats.arrays import Bools, Floats, Ints, divide, sums
+from digline.stats.arrays import Bools, Floats, Ints, divide, mean_of_known, sums
 from digline.stats.regression.design import Design
 from digline.stats.regression.series import Series
 from digline.stats.regression.unpaired import TwoSamples
@@ -59,6 +59,8 @@ class Evidence:
     """Its verdicts do not say whether its predictions are right, so accuracy is a result too."""
     mix: str | None
     """`groups` or `classes`, where a change in their mix accounts for most of a fall."""
+    hidden_fall: float
+    """How far the cases that the reference could not judge pull the candidate's result down."""
     error_p_value: float
     error_samples: int
 
@@ -122,6 +124,7 @@ def gather_evidence(
         aggregates=list(label_measures(pair, cases, positive, rules)),
         accuracy_apart=apart,
         mix=_mix(measures, cases),
+        hidden_fall=_hidden_fall(by_case),
         error_p_value=error_p_value(pair, cases, unlabelled),
         error_samples=int((after.asked - after.judged)[~pair.set_aside].sum()),
     )
@@ -139,6 +142,15 @@ def _stands_out(pair: Pair, measures: Sequence[Measure]) -> Bools:
         striking = series.case[series.case_t(pair.design) >= STRIKING_T]
         found[np.searchsorted(pair.case, striking)] = True
     return found & (pair.before.repeats >= MIN_REPLICATES)
+
+
+def _hidden_fall(pair: Pair) -> float:
+    before, after = pair.before, pair.after
+    unmatched = (before.asked > 0) & (before.judged == 0) & (after.judged > 0) & ~pair.set_aside
+    if not (pair.paired and unmatched.any() and pair.common.any()):
+        return 0.0
+    values = after.share if pair.has_verdict.any() else pair.values(after)
+    return mean_of_known(values[pair.common]) - mean_of_known(values[pair.common | unmatched])
 
 
 def _mix(measures: Sequence[Measure], cases: Cases) -> str | None:

@@ -25,6 +25,8 @@ class Transitions:
     """The fall of the case's score or, where scores are only pass and fail, of its pass share."""
     lost: Bools
     """It had a verdict in the reference and has none now, without being suspended."""
+    fails_unmatched: Bools
+    """Most of its samples fail, and the reference has no verdict to set against that."""
 
     @property
     def broke(self) -> Bools:
@@ -35,12 +37,18 @@ class Transitions:
 def find_transitions(pair: Pair, cases: Cases) -> Transitions:
     suspended, unlabelled = cases.suspended[pair.case], cases.unlabelled[pair.case]
     before, after, common = pair.before, pair.after, pair.common
+    fails = (after.share < 0.5) & ~suspended
     if not pair.paired:  # nothing moved, and only a whole check can be lost
         lost = (before.judged > 0) & ~suspended & (not after.judged.any())
         absent = UNLABELLED if cases.unlabelled.any() else REMOVED
         gone = UNJUDGED if after.asked.any() else absent
         change = np.select([after.asked > 0, lost], [ADDED, gone], default=SAME)
-        return Transitions(change=change.astype(np.int8), loss=np.zeros(len(lost)), lost=lost)
+        return Transitions(
+            change=change.astype(np.int8),
+            loss=np.zeros(len(lost)),
+            lost=lost,
+            fails_unmatched=fails & (not before.judged.any()),
+        )
     old, new = pair.values(before), pair.values(after)
     loss = np.where(common, old - new, 0)
     loss[np.abs(loss) <= SLACK * np.fmax(np.abs(old), np.abs(new))] = 0
@@ -61,7 +69,9 @@ def find_transitions(pair: Pair, cases: Cases) -> Transitions:
         default=np.select([way > 0, way < 0], [FELL, ROSE], default=SAME),
     )
     lost = (before.judged > 0) & (after.judged == 0) & ~suspended
-    return Transitions(change=change.astype(np.int8), loss=loss, lost=lost)
+    return Transitions(
+        change=change.astype(np.int8), loss=loss, lost=lost, fails_unmatched=fails & newly_judged
+    )
 
 
 def count_set_aside(reference: Run, candidate: Run, *, paired: bool = True) -> int:
