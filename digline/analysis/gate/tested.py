@@ -117,7 +117,7 @@ class TestedCheck:
         """
         if not _IN_STEPS.fullmatch(self.evidence.name):
             return False
-        fell = np.count_nonzero(self.evidence.moved.loss > 0)
+        fell = int((self.evidence.moved.loss > 0).sum())
         return self.all_checks.varying_ranks >= max(MIN_CHANCE_CASES, fell)
 
     @cached_property
