@@ -249,3 +249,17 @@ def test_relevant_ids_are_corrected_on_both_sides(client):
     assert recall[["before", "after"]].tolist() == [1, 1]
     with pytest.raises(dl.DiglineError, match="row 1: give a list of the relevant ids"):
         client.label({"question-0": {"a": "high"}}, by="Labeller")
+
+
+@pytest.mark.parametrize(("make", "column"), [(invoices, "label"), (questions, "relevant")])
+def test_last_months_lists_do_not_land_on_this_month(client, make, column):
+    january = make()
+    february = january[::-1].assign(case_id=january["case_id"].array)
+    configure(client, "new_cases = true")
+    add(client, january.assign(**{column: None}), date="2026-01-20")
+    client.label(january[["case_id", column]], by="Labeller")
+    add(client, february.assign(**{column: None}), date="2026-02-20", new_sample=True)
+    for rows in (january, january[:10]):
+        with pytest.raises(dl.DiglineError, match="these very labels already"):
+            client.label(rows[["case_id", column]], by="Labeller")
+    assert client.label(february[["case_id", column]], by="Labeller").added == 30

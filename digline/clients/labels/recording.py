@@ -135,6 +135,16 @@ class _Draft:
             self._note(id, *rescore(self.rescored.get(id, run), back.frames({})[1]))
         return tables
 
+    def list_labels(self, run: Run) -> set[tuple[str, str]]:
+        """A run's labels for these cases, of the kinds that the table has: classes or digests."""
+        tables = [run.cases[["case_id", "label"]]] if self.classes else []
+        matched = {check for parts in self.verdicts.values() for x in parts for check in x["check"]}
+        tables.append(
+            run.verdicts.loc[run.verdicts["check"].isin(matched), ["case_id", "criteria"]]
+        )
+        known = (table[encode(table["case_id"], self.ids) >= 0].dropna() for table in tables)
+        return {(case, label) for table in known for case, label in table.to_numpy().tolist()}
+
     def _note(self, id: str, run: Run, change: Change) -> None:
         if change:
             self.rescored[id] = run
@@ -165,9 +175,9 @@ def record_labels(
         others = {id: each for id, each in holders.items() if scope and id not in scope}
         holders = {id: holders[id] for id in scope or holders}
         draft = _Draft(store, namer, holders, pd.Series(ids, given.ids))
-        _refuse_given_before(given, draft, others)
         _apply(given, draft)
         verdicts, change = draft.write_verdicts(), draft.change
+        _refuse_given_before(draft, others)
         if draft.skipped.keys() == holders.keys():
             raise DiglineError(_describe_skipped(*draft.skipped.popitem()))
         known = int(ids.isin(pd.concat(run.cases["case_id"] for _, run in holders.values())).sum())
@@ -209,19 +219,16 @@ def record_labels(
     return result
 
 
-def _refuse_given_before(given: Labels, draft: _Draft, others: _Holders) -> None:
+def _refuse_given_before(draft: _Draft, others: _Holders) -> None:
     """Under reused ids, last month's labels would fit the run that awaits its own."""
-    labelled = {id for each in draft.store.ledger for id in each.record.rescored}
-    for id, (stored, run) in others.items():
-        if id in labelled and draft.ids.isin(run.cases["case_id"]).all():
-            namer = Namer(draft.namer.key)
-            trial = _Draft(draft.store, namer, {id: (stored, run)}, draft.ids)
-            _apply(given, trial)
-            if not (trial.change or trial.verdicts or trial.skipped):
-                raise DiglineError(
-                    f"Run {id} has these very labels already. If they are also those of "
-                    f"{', '.join(draft.holders)}, say so with --run ID."
-                )
+    labelled = {id for each in draft.store.ledger for id in each.record.rescored} & others.keys()
+    given = set().union(*map(draft.list_labels, draft.rescored.values() if labelled else ()))
+    for id in sorted(labelled):
+        if given and given <= draft.list_labels(others[id][1]):
+            raise DiglineError(
+                f"Run {id} has these very labels already. If they are also those of "
+                f"{', '.join(draft.holders)}, say so with --run ID."
+            )
 
 
 def _apply(given: Labels, draft: _Draft) -> None:
