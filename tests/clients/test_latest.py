@@ -131,6 +131,19 @@ def test_a_past_that_is_entered_with_its_dates_leaves_the_verdict(cleared, store
     assert cleared.promote(by="Approver")[0].header.id.startswith("0002")
 
 
+@pytest.mark.parametrize(
+    ("day", "code"),
+    [("2020-01-31", 0), (f"{datetime.now(UTC):%Y-%m-%d}", 1)],
+    ids=["past", "today"],
+)
+def test_the_advice_settles_the_doubt(cleared, day, code):
+    import_regression(cleared)
+    assert "import it again with --date" in digline(cleared, "compare").output
+    cleared.withdraw(3, by="Approver", reason="Its date")
+    import_regression(cleared, "--date", day)
+    assert digline(cleared, "compare").exit_code == code
+
+
 def test_a_doubt_that_hides_no_loss_stops_only_a_promotion(cleared):
     cleared.add(measured(2020), "s")
     assert cleared.compare().candidate.header.id.startswith("0002")

@@ -54,7 +54,9 @@ def command(
     from digline.suites.suite import Suite
 
     if not gate and outputs != Outputs():
-        raise click.UsageError("--json, --markdown and --junit describe a comparison: add --gate.")
+        raise click.UsageError(
+            "--json, --markdown, --junit and --retest-ids describe a comparison: add --gate."
+        )
     client = Client(folder)
     if dry_run or (cases, words, judge) != (None, None, None):
         # Counting reads the cases and finds the programs, so a mistake is not remembered.

@@ -81,7 +81,8 @@ class Latest:
             f"Run {other.id} was stored after run {self.run.id} but is dated before it "
             f"({other.time:%Y-%m-%d %H:%M} against {self.run.time:%Y-%m-%d %H:%M}), so either "
             f"could be the latest. Name the one that you mean: --run {other.id} or --run "
-            f"{self.run.id}. A run that is imported with --date leaves no such doubt."
+            f"{self.run.id}. To settle it for good, `digline withdraw` run {other.id} and import "
+            "it again with --date."
         )
 
 
