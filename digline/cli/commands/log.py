@@ -44,9 +44,12 @@ def command(
         from digline.clients.store.suite import SuiteStore
 
         store = SuiteStore(client, log["suite"])
-        log["trend_tests"] = describe_trends(store, day, travelling=not named)
-        number = log["in_force"]
-        log["breaches"] = find_breaches(store, store.approval(number)) if number else []
+        store = store.up_to(day) if day else store
+        approval = log["in_force"] and store.approval(log["in_force"])
+        log["trend_tests"] = (
+            describe_trends(store, approval, travelling=not named) if approval else []
+        )
+        log["breaches"] = find_breaches(store, approval) if approval else []
     name = client.config.name
     if as_json:
         result = {"client": name, "on": day, "suites": logs}

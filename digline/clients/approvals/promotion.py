@@ -11,7 +11,7 @@ from digline.analysis.pooling import pool_runs
 from digline.clients.approvals import chain, concessions, eligibility
 from digline.clients.approvals.accumulated import lost_checks
 from digline.clients.atomic import atomic_folder
-from digline.clients.folder import SIGNERS_FILE, SUITE_FILE, Folder
+from digline.clients.folder import SUITE_FILE, Folder
 from digline.clients.sharing import disclosure
 from digline.clients.store import writing
 from digline.clients.store.suite import SuiteStore, suspend
@@ -44,11 +44,7 @@ class Request:
 def promote(folder: Folder, suite: str, request: Request) -> int:
     """Write the next reference, and give its number."""
     key = folder.need_key("promote")
-    if chain.signers(folder) and not request.sign:
-        raise DiglineError(
-            f"This client lists its signers in {SIGNERS_FILE}, so an approval must be signed. "
-            "Add --sign KEY, with the approver's SSH key."
-        )
+    writing.need_signature(folder, request.sign, "an approval")
     if (request.suspend or request.suspend_unjudged) and not request.reason:
         raise DiglineError('Suspending a case needs a written reason. Add --reason "...".')
     with folder.lock():

@@ -24,7 +24,7 @@ from digline.clients.audit.trend import (
     missing_among,
 )
 from digline.clients.comparing import StoredComparison, compare_stored, find_doubtful
-from digline.clients.store.latest import find_replaced, runs_since
+from digline.clients.store.latest import runs_since
 from digline.clients.store.suite import SuiteStore
 from digline.display.view import Tone
 from digline.errors import DiglineError
@@ -127,7 +127,8 @@ def _recent_breaches(store: SuiteStore, since: datetime) -> list[date]:
     if len(runs) < 2:
         return []
     labelled = {id for x in store.ledger if x.record.time >= since for id in x.record.rescored}
-    labelled |= {x.id for x in runs if find_replaced([x]) and (x.stored or x.time) >= since}
+    replacing = (each for each in runs if "replaced" in each.overlaps.values())
+    labelled |= {each.id for each in replacing if (each.stored or each.time) >= since}
     recent = {month_of(each.time) for each in runs if each.id in labelled}
     recent |= set(sorted({month_of(each.time) for each in runs})[-RECENT_MONTHS:])
     return find_breaches(store, current, recent)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from digline.analysis.commitments.check import check_commitments
 from digline.clients.audit.period import month_of
-from digline.clients.store.latest import find_replaced, order_measured
+from digline.clients.store.latest import order_measured
 from digline.clients.store.pooled import pool_measurements, without_cases
 from digline.clients.store.same_cases import trace_cases
 from digline.clients.store.suite import SuiteStore
@@ -46,7 +46,7 @@ def find_repeated(
         if how == "same"
     ]
     linked = set().union(*(link for link in links if link & opened.keys()))
-    wanted = opened.keys() | (linked - accepted - find_replaced(store.records))
+    wanted = opened.keys() | (linked - accepted - store.replaced)
     records = sorted(
         (each for each in store.records if each.id in wanted and each.kind == "suite"),
         key=order_measured,

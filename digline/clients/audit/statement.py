@@ -7,7 +7,7 @@ from itertools import chain
 
 from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend
-from digline.clients.approvals.chain import StoredApproval
+from digline.clients.approvals.chain import StoredApproval, approved_ids
 from digline.clients.audit.measuring import Measured, Measuring
 from digline.clients.audit.period import Period, month_of
 from digline.clients.audit.timeline import HORIZON, Timeline
@@ -70,7 +70,7 @@ class Statement:
     @property
     def missed(self) -> list[date]:
         """The months that went by, after the first acceptance, with no measurement."""
-        accepted = {run.id for run in self.store.approvals[0].record.runs}
+        accepted = approved_ids(self.store.approvals[:1])
         first = [each.time for each in self.store.records if each.id in accepted]
         measured = {month for term in self.terms for month in term.months}
         start = min([*map(month_of, first), *measured])
@@ -138,7 +138,7 @@ def _is_release_test(
 
     It is too small to breach anything, and would leave the month's first part not measured.
     """
-    if not any(run.id == each.id for x in store.approvals[number:] for each in x.record.runs):
+    if run.id not in approved_ids(store.approvals[number:]):
         return False
     sizes = [each.new_cases or 0 for each in store.approval(number).record.rules.commitments]
     others = {n for n, x in held if x is not run and month_of(x.time) == month_of(run.time)}

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 from digline.analysis.gate import Finding
 from digline.analysis.gate.settings import apply_settings, settle_pairing
 from digline.analysis.trend import Trend, trend
-from digline.clients.approvals.chain import StoredApproval
+from digline.clients.approvals.chain import StoredApproval, approved_ids
 from digline.clients.audit.repeated import find_repeated, without_repeated
 from digline.clients.audit.timeline import HORIZON, last_of_each_day, on_new_cases
 from digline.clients.store.latest import order_measured
@@ -24,7 +23,7 @@ _SETTINGS = ("positive", "new_cases", "alpha")
 
 def window(store: SuiteStore, approval: StoredApproval, last: RunRecord) -> list[RunRecord]:
     """The latest runs of its kind, up to and with `last`."""
-    timeline, own = store.timeline, {run.id for run in approval.record.runs}
+    timeline, own = store.timeline, approved_ids([approval])
     records = [
         each
         for each in timeline.records
@@ -122,17 +121,10 @@ def as_remarks(found: Trend) -> list[Finding]:
 
 
 def describe_trends(
-    store: SuiteStore, on: date | None, *, travelling: bool
+    store: SuiteStore, approval: StoredApproval, *, travelling: bool
 ) -> list[dict[str, Any]]:
-    """For the log: the trend of the runs and of the captures, up to the end of a day."""
-    if on:
-        store.ever = {id: each for id, each in store.ever.items() if each.time.date() <= on}
-        store.withdrawals = [each for each in store.withdrawals if each.record.time.date() <= on]
-    approvals = [each for each in store.approvals if not on or each.record.time.date() <= on]
-    trends = {
-        kind: latest_trend(store, approvals[-1], kind, travelling=travelling)
-        for kind in (KINDS if approvals else ())
-    }
+    """For the log: the trend of the runs and of the captures."""
+    trends = {kind: latest_trend(store, approval, kind, travelling=travelling) for kind in KINDS}
     return [
         {
             "kind": kind,

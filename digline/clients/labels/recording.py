@@ -12,7 +12,6 @@ from digline.clients.labels.applying import labels_for
 from digline.clients.labels.matching import find_obstacle, score_labels
 from digline.clients.store import writing
 from digline.clients.store.journal import LABELS
-from digline.clients.store.latest import find_replaced
 from digline.clients.store.rematching import ITEMS, RANKINGS, Sides, matched_checks, options_behind
 from digline.clients.store.same_cases import trace_cases
 from digline.clients.store.suite import SuiteStore
@@ -283,7 +282,7 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
 
     if are_one_sample(holders):
         return tuple(holders)
-    replaced = find_replaced(store.records)
+    replaced = store.replaced
     waiting = tuple(
         id
         for id, (_, run) in holders.items()

@@ -8,9 +8,9 @@ from functools import cached_property
 import pandas as pd
 
 from digline.analysis.gate.settings import settle_pairing
+from digline.clients.approvals.chain import approved_ids
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
-from digline.clients.store.latest import find_replaced
 from digline.clients.store.rematching import ITEMS, RANKINGS, texts_of
 from digline.clients.store.same_cases import Agreement, Overlap, Sample, digest_texts
 from digline.clients.store.suite import SuiteStore
@@ -69,7 +69,7 @@ class Admission:
         self.store = copy(store)
         self.store.disclosed = {}  # everything is matched by its pseudonym
         self.new_sample, self.is_log, self.side_by_side = new_sample, runs > 1, several
-        self.accepted = {run.id for each in store.approvals[-1:] for run in each.record.runs}
+        self.accepted = approved_ids(store.approvals[-1:])
         self.opened: dict[str, _Known] = {}
         self.added: list[_Known] = []
 
@@ -103,7 +103,7 @@ class Admission:
         if is_sample and not self.new_sample:
             _refuse_renumbered(shared, new)
         shared = [(old, found) for old, found in shared if found.size]
-        overlaps, cautions, replaced = {}, {}, find_replaced(self.store.records)
+        overlaps, cautions, replaced = {}, {}, self.store.replaced
         for old, found, is_same in self._settle(new, shared, refuse=is_sample):
             overlaps[old.record.id] = how = self._relate(old, new, found, is_same, is_sample)
             if how != "other" and old.record.id not in replaced:
@@ -195,7 +195,7 @@ class Admission:
                 "`digline label FILE --by NAME`, and then import whatever is new. If that run was "
                 "a mistake, `digline withdraw` it first. Nothing was stored."
             )
-        approved = {run.id for each in self.store.approvals for run in each.record.runs}
+        approved = approved_ids(self.store.approvals)
         return "replaced" if found.only_adds and old.record.id not in approved else "same"
 
     def _describe(self, old: _Known, new: _Known, found: Overlap, how: Relation) -> str:

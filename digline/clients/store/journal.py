@@ -67,7 +67,7 @@ def withdrawn_runs(
     withdrawals: Sequence[Head[WithdrawalRecord]], approvals: Sequence[chain.StoredApproval]
 ) -> dict[str, Head[WithdrawalRecord]]:
     """The first withdrawal of each run. One that a merged branch approved still counts."""
-    approved = {run.id for each in approvals for run in each.record.runs}
+    approved = chain.approved_ids(approvals)
     first = {each.record.run: each for each in reversed(withdrawals)}
     return {id: each for id, each in first.items() if id not in approved}
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
+from datetime import date
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from digline.clients.store.latest import (
     RESTORE_OR_WITHDRAW,
     Latest,
     find_latest,
+    find_replaced,
     order_measured,
     passed_over,
     runs_since,
@@ -111,6 +113,13 @@ class SuiteStore:
             then.ever = {id: each for id, each in self.ever.items() if run_number(id) <= last_run}
         return then
 
+    def up_to(self, day: date) -> "SuiteStore":
+        """The suite without the runs and the withdrawals of later days."""
+        then = copy(self)
+        then.ever = {id: each for id, each in self.ever.items() if each.time.date() <= day}
+        then.withdrawals = [each for each in self.withdrawals if each.record.time.date() <= day]
+        return then
+
     def uncorrected(self) -> "SuiteStore":
         """The suite with each case under the first label that it had."""
         without = copy(self)
@@ -143,6 +152,11 @@ class SuiteStore:
         """The headers of the runs that are here and count, oldest first."""
         left_out = self.withdrawn.keys() | self.deleted.keys()
         return [each for id, each in self.ever.items() if id not in left_out]
+
+    @property
+    def replaced(self) -> set[str]:
+        """The ids of the runs whose place a later one took, with more labels or cases."""
+        return find_replaced(self.records)
 
     @property
     def missing(self) -> list[RunRecord]:
@@ -192,7 +206,7 @@ class SuiteStore:
         rules = self._with_titles(record.rules)
         ignored = set(self.file.ignore) - self.gated_checks(approval)
 
-        accepted = {each.id for each in record.runs}
+        accepted = chain.approved_ids([approval])
 
         def build(stored: Stored, names: Names) -> Run:
             run = stored.run(names, rules, frozen=True, ignored=ignored)

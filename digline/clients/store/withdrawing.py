@@ -3,6 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
+from digline.clients.approvals.chain import approved_ids
 from digline.clients.folder import Folder
 from digline.clients.store import catalogue, receipts, writing
 from digline.clients.store.journal import WITHDRAWALS
@@ -36,7 +37,7 @@ def withdraw(
         head = folder.run_head(suite, catalogue.find(folder, suite, run, files))
         id = head.record.id
         store.refuse_withdrawn(id)
-        if any(id == each.id for approval in store.approvals for each in approval.record.runs):
+        if id in approved_ids(store.approvals):
             raise DiglineError(
                 f"Run {id} was approved as a reference, so it cannot be withdrawn. Promote the "
                 "right run in its place."
