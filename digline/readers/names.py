@@ -17,7 +17,7 @@ from digline.runs.tables import decode
 # Classes that people know by these spellings, and would not recognise in lower case.
 _SPELT = {"na": "NA", "n/a": "N/A", "nan": "NaN", "none": "None", "si": "sì", "si'": "sì"}
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
-_CONTENT_ID = re.compile(r"(?s).* (#[0-9a-f]{12}(?: \(\d+\))?)")
+_CONTENT_ID = re.compile(r"(?s).* #[0-9a-f]{12}(?: \(\d+\))?")
 _EXCERPT = 48
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
 
@@ -96,9 +96,3 @@ def content_id(shown: Any, *rest: Any) -> str:
 def quotes_input(case_id: str) -> bool:
     """Whether an id was made by `content_id`, so that it may never travel or be logged."""
     return bool(_CONTENT_ID.fullmatch(case_id))
-
-
-def without_input(case_id: str) -> str:
-    """An id that is safe to log: of one made by `content_id`, only the digest."""
-    found = _CONTENT_ID.fullmatch(case_id)
-    return found[1] if found else case_id

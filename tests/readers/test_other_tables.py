@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from digline import DiglineError
 from digline.cli.columns import read_options
 from digline.readers.documents import parse_json
-from digline.readers.names import content_id, quotes_input, without_input
+from digline.readers.names import content_id, quotes_input
 from digline.readers.tables.files import read_table, stream_records
 from digline.readers.text import read_text
 from digline.runs.credentials import without_credentials
@@ -41,7 +41,7 @@ def test_ids_made_from_inputs_are_recognised():
     made = content_id("Wilma wants\nher money back")
     assert made.startswith("Wilma wants her money back #")
     assert quotes_input(made) and not quotes_input("case #12")
-    assert "Wilma" not in without_input(f"{made} (2)")
+    assert quotes_input(f"{made} (2)")
 
 
 def test_the_column_option():
