@@ -73,3 +73,25 @@ def test_a_ranking_says_whose_cost_is_unknown():
     free, dear = run_of(np.ones(50)), run_of(np.ones(50), cost=0.09)
     title = str(dl.rank(dear, {"local": free, "dear": dear})).splitlines()[0]
     assert title.endswith("is dear. That leaves aside local, with no cost recorded.")
+
+
+@pytest.mark.parametrize(("having", "outcome"), [(150, "inconclusive"), (4, "not_worse")])
+def test_a_field_that_new_documents_lack_blocks_unless_it_was_rare(having, outcome):
+    def documents(batch, with_code):
+        labels = [{"total": at} | ({"code": "x"} if at < with_code else {}) for at in range(150)]
+        ids = [f"{batch}-{at}" for at in range(150)]
+        return dl.load(pd.DataFrame({"case_id": ids, "label": labels, "predicted": labels}))
+
+    c = dl.compare(documents("a", having), documents("b", 0), new_cases=True)
+    assert c.outcome == outcome
+    assert ("The field “code” was measured" in c.headline()) == (outcome == "inconclusive")
+
+
+def test_a_commitment_on_a_check_that_is_gone_says_so():
+    table = pd.DataFrame({"case_id": range(60), "retrieved": "a;b", "relevant": ["a", "c"] * 30})
+    before = dl.load(table, k=5)
+    terms = {"metric": "mean", "check": "recall_at_5", "floor": 0.3, "new_cases": 60}
+    agreed = before.under(dl.Rules(commitments=[terms]))
+    c = dl.compare(agreed, dl.load(table, k=7))
+    assert c.commitments["lacks"].tolist() == ["check"]
+    assert "the new results lack that check" in str(c)

@@ -58,9 +58,9 @@ def check_commitments(
     undefined value keeps no floor above 0. For F1, `count` is 2 TP and `total` is 2 TP + FP + FN.
 
     The state is `kept`, `breached` or `not_measured`. In the last, the run `lacks` `cases`,
-    `labels`, `random_labels`, `records` of cost or latency, the `same_cases`, the `same_judge` or
-    any case of the `group`, and `needed` says for how many cases. `fresh` says that the run is a
-    new sample, whatever its ids.
+    `labels`, `random_labels`, `records` of cost or latency, the `same_cases`, the `same_judge`, the
+    `check` or any case of the `group`, and `needed` says for how many cases. `fresh` says that the
+    run is a new sample, whatever its ids.
     """
     rows = []
     if wanted := list(commitments):
@@ -121,6 +121,8 @@ def _row(run: Run, terms: Commitment, reference: Run | None, fresh: bool) -> dic
         if answers and judges_differ([reference, run], answers.check):
             members, missing = members & False, np.zeros(3)
             needed, lacks = len(run.cases), "same_judge"
+        elif lacks == "cases" and terms.check not in (None, *run.checks):
+            lacks = "check"
         elif answers and metric.per_class and terms.new_cases and not needed:
             skipped = find_skipped(answers) & answers.in_group(terms.group, required=False)
             needed, lacks = int(skipped.sum()), "labels"

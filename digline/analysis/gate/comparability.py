@@ -1,19 +1,22 @@
 """The parts of rule 3: each way in which two sides cannot be compared in full."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from digline.analysis.gate.evidence.measures import Measure
 from digline.analysis.gate.evidence.spending import Spending
 from digline.analysis.gate.evidence.transitions import ADDED, REMOVED, UNLABELLED, count_set_aside
 from digline.analysis.gate.facts import Facts
 from digline.analysis.gate.findings import Finding, Findings
 from digline.analysis.gate.reasons import of_cases, of_check, of_measure, of_spending, of_unread
 from digline.analysis.gate.tested import TestedCheck
+from digline.analysis.metrics import RECALL
 from digline.readers.tables.vocabulary import names_retrieval
 from digline.runs.redaction import comparable_unread
 from digline.runs.rules import Rules
 from digline.runs.unread import marks_faults, moved_columns
+from digline.stats.regression.unpaired import TwoSamples
 from digline.stats.tuning import SIDE_TEST_SHARE
 
 
@@ -68,6 +71,8 @@ def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
     yield of_cases("removed" if facts.cases.paired else "absent", check, lost & (change == REMOVED))
     if evidence.error_p_value * len(facts.checks) <= facts.rules.alpha * SIDE_TEST_SHARE:
         yield of_check("errors", check, n=evidence.error_samples)
+    if fields := tuple(_find_absent_fields(evidence.aggregates, facts.rules.alpha)):
+        yield of_check("absent_fields", check, n=len(fields), fields=fields)
     if check.hides_a_fall:
         unmatched = (evidence.case_columns["judged_before"] == 0) & (change == ADDED)
         yield of_cases("reference_errors", check, unmatched)
@@ -75,6 +80,17 @@ def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
         yield of_check(evidence.mismatch, check)
     elif check.clearly_rose:
         yield of_measure("unknown_direction", check, evidence.measures[-1])
+
+
+def _find_absent_fields(aggregates: Sequence[Measure], alpha: float) -> Iterator[str]:
+    """The fields that no new case expects, though chance would hardly spare them all."""
+    fields = [each for each in aggregates if each.of_items and each.metric is RECALL]
+    for each in fields:
+        if each.of_class and isinstance(samples := each.series, TwoSamples):
+            expecting = samples.candidate[samples.denominator > 0]
+            by_chance = (1 - samples.candidate.mean()) ** len(expecting)
+            if not expecting.any() and by_chance * len(fields) <= alpha * SIDE_TEST_SHARE:
+                yield each.of_class
 
 
 def find_gaps_in_spending(spent: Spending, new_rules: Rules) -> Findings:

@@ -22,6 +22,7 @@ def is_better_overall(checks: pd.DataFrame, findings: Sequence[Finding]) -> bool
         "unexplained.few",
         "other_",
         "unread",
+        "absent_fields",
         "unknown_direction",
     )
     in_doubt = any(each.key.startswith(doubts) for each in findings)
