@@ -196,7 +196,7 @@ def test_slices_do_not_depend_on_how_many_texts_are_split_at_a_time(monkeypatch)
         drawn["reason"][:150] = rng.choice(pool, 150)
         return dl.load(table.assign(score=1, **drawn))
 
-    texts = Texts(dl.compare(run(), run()), pd.Series(N).astype("str"))
+    texts = Texts([run(), run()], pd.Series(N).astype("str"))
 
     def members():
         found = [*slice_by_change("output", texts), *slice_by_change("reason", texts)]
@@ -270,3 +270,15 @@ def test_an_output_that_was_empty_has_not_stopped_being_json():
     after = {"output": either("Sorry", '{"a": 1}'), "score": ~MARKED}
     said = explain({"output": either(None, '{"a": 1}')}, after).table["description"].sum()
     assert "'sorry'" in said and "JSON" not in said
+
+
+def test_new_cases_whose_ids_recur_are_described_by_their_own_columns():
+    after = {"group": either("x", "y"), "score": ~MARKED}
+    found = explain({"group": np.where(N % 4 == 0, "y", "x")}, after, new_cases=True)
+    assert found.table["description"][0].startswith("Cases in the group 'x': 30 of 30 failed")
+
+
+def test_a_check_that_new_cases_lack_is_no_loss_of_theirs():
+    before = pd.concat(pd.DataFrame({"case_id": N, "check": name, "score": 1}) for name in "ab")
+    after = pd.DataFrame({"case_id": N + 500, "check": "a", "score": ~MARKED})
+    assert dl.explain(dl.compare(dl.load(before), dl.load(after), new_cases=True)).lost == 30

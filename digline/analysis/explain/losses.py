@@ -46,7 +46,7 @@ class Loss:
 def list_losses(comparison: Comparison, cases: pd.DataFrame, check: str | None) -> list[Loss]:
     """The distinct losses: cases that broke before scores that fell, and the largest first."""
     table, case_ids = comparison.cases, cases["case_id"]
-    table = table[~table["suspended"]]
+    table = table[~table["suspended"] & (comparison.paired | (table["change"] == "added"))]
     if check is not None:
         table = table[table["check"] == check]
     losses = [

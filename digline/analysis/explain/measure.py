@@ -76,7 +76,9 @@ def explain(comparison: Comparison, *, check: str | None = None) -> Explanation:
         )
     if check is not None:
         check = comparison.candidate.pick_check(check)
-    cases = all_cases([*comparison.reference, comparison.candidate])
+    # New cases share nothing with the reference's, even where their ids recur.
+    runs = [*(comparison.reference if comparison.paired else ()), comparison.candidate]
+    cases = all_cases(runs)
     ids = cases.table["case_id"]
     cluster = np.arange(len(ids)) if cases.cluster is None else cases.cluster
     losses = list_losses(comparison, cases.table, check)
@@ -85,7 +87,7 @@ def explain(comparison: Comparison, *, check: str | None = None) -> Explanation:
     general = next((each for each in losses if each.general), None)
     patterns = []
     if searched or general:
-        texts = Texts(comparison, ids)
+        texts = Texts(runs, ids)
         for source in SHARES if comparison.paired else ["input"]:
             offered, level = list(_offer_slices(source, cases.table, texts)), ALPHA * SHARES[source]
             hits = list(search(offered, searched, cluster, level))

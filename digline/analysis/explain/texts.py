@@ -1,6 +1,6 @@
 """The payload of a comparison, lined up with its cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from digline.analysis.explain.terms import split_into_blocks
-from digline.analysis.gate import Comparison
 from digline.runs.run import Run
 from digline.runs.tables import encode
 from digline.stats.arrays import Bools
@@ -20,14 +19,14 @@ _OF_THE_ANSWER = ("output", "reason", "error", "suspension")
 
 
 class Texts:
-    """Each field of the payload, before and after. `case` is a position in `case_ids`.
+    """Each field of the payload, before and after. The last run is the candidate.
 
-    The payload may fill most of the memory, so only the texts in use are copied out of it.
+    `case` is a position in `case_ids`. The payload may fill most of the memory, so only the texts
+    in use are copied out of it.
     """
 
-    def __init__(self, comparison: Comparison, case_ids: pd.Series) -> None:
+    def __init__(self, runs: Sequence[Run], case_ids: pd.Series) -> None:
         self.cases = len(case_ids)
-        runs = [*comparison.reference * comparison.paired, comparison.candidate]
         payload = pd.concat([run.payload for run in runs], ignore_index=True)
         self._text = pa.chunked_array(pa.array(payload["text"]))
         rows = pd.DataFrame(
