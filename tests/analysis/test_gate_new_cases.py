@@ -109,3 +109,12 @@ def test_latency_goes_through_the_same_test():
         "not_worse",
         "worse",
     ]
+
+
+def test_a_margin_is_not_met_by_a_precision_that_became_undefined():
+    label = np.where(np.arange(300) < 2, "yes", "no")
+    before = pd.DataFrame({"case_id": range(300), "label": label, "predicted": label})
+    after = before.assign(predicted="no")
+    c = dl.compare(dl.load(before), dl.load(after), positive="yes", margin=0.05)
+    assert c.outcome == "inconclusive"
+    assert c.aggregates.set_index("metric")["outcome"]["precision"] == "inconclusive"

@@ -41,7 +41,7 @@ class Loss:
     def growth_needed(self, margin: float, alpha: float, alpha_of_loss: float) -> float:
         """How many times the cases would settle it either way, if they showed the same."""
         z, growth = normal_quantile(1 - alpha_of_loss), 1.0
-        while growth < _MOST_GROWTH:
+        while self.size and growth < _MOST_GROWTH:  # an undefined rate says nothing of that
             growth *= 1.1
             # A third is held back, as new cases never show quite the same.
             kept = growth / 1.5
