@@ -58,7 +58,8 @@ class NewCases:
 
     def power(self, floor: float, share: float) -> float:
         """The chance of a measurement below `floor` once the rate has fallen to `share`."""
-        return float(replace(self, share=share)._chances(np.array([floor]))[0])
+        fallen = replace(self, share=max(share, 0))
+        return float(fallen._chances(np.array([floor]))[0])
 
     def risk(self, floors: Floats) -> Floats:
         """The chance of a measurement that is below each floor, or undefined."""

@@ -61,3 +61,9 @@ def test_under_another_judge_nothing_is_kept():
     c, row = measured(candidate, judge="agreed", metric="accuracy")
     assert (c.outcome, row["lacks"]) == ("inconclusive", "same_judge")
     assert "under the accepted ones" not in repr(c)
+
+
+def test_a_loss_past_the_end_of_the_scale_is_caught_like_one_down_to_it():
+    run = dl.load(pd.DataFrame({"case_id": range(200), "score": np.arange(200) < 40}))
+    proposal = dl.commitment(run, "mean", new_cases=200)
+    assert proposal.chance_to_catch(0.3) == proposal.chance_to_catch(0.2) > 0.99
