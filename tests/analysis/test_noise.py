@@ -104,3 +104,10 @@ def test_the_samples_said_to_be_needed_are_enough():
 def test_one_sample_is_refused_with_a_remedy():
     with pytest.raises(dl.DiglineError, match="several samples"):
         dl.noise(run_of([1, 0]))
+
+
+def test_no_number_of_samples_is_given_for_a_check_that_was_never_repeated():
+    twice = pd.DataFrame({"case_id": list("aabb"), "sample": [0, 1] * 2, "score": [1, 1, 1, 0]})
+    found = dl.noise(dl.load(pd.concat([twice.assign(check="a"), twice[::2].assign(check="b")])))
+    with pytest.raises(dl.DiglineError, match="noise is not known"):
+        found.samples_needed(0.01, "b")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -52,10 +53,15 @@ class Noise(Shown):
         """The samples a side at which the gate finds this loss about four times in five.
 
         `loss` is a fall of a pass rate, mean score or aggregate, spread over the cases. Without
-        `check`, the answer holds for every check. None if 100 samples would not do.
+        `check`, the answer holds for every repeated check. None if 100 samples would not do.
         """
         loss = finite_argument("loss", loss)
         figures = [self._figure(name) for name in ([check] if check else self.checks.index)]
+        if check and math.isnan(figures[0].detectable(1, self.alpha)):
+            raise DiglineError(
+                f"No case of {check!r} was judged twice, so its noise is not known. Give runs "
+                "with several samples of it."
+            )
         for samples in range(1, MOST_SAMPLES + 1):
             if not any(figure.detectable(samples, self.alpha) > loss for figure in figures):
                 return samples
