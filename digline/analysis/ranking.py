@@ -12,9 +12,10 @@ import pandas as pd
 
 from digline.analysis.gate import key_points
 from digline.analysis.gate.comparison import Comparison, compare
-from digline.analysis.gate.findings import UNCOVERED
+from digline.analysis.gate.findings import GRAVITY, UNCOVERED
 from digline.analysis.gate.metric_rows import MetricRow, metric_rows
 from digline.analysis.gate.settings import apply_settings
+from digline.analysis.metrics import get_metric
 from digline.analysis.pooling import as_runs
 from digline.display import numbers
 from digline.display.view import Shown, View
@@ -25,7 +26,6 @@ from digline.runs.run import Run
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ORDER = {"not_worse": 0, "inconclusive": 1, "worse": 2}
 _SPENDING = ["cost", "latency"]
 
 
@@ -49,7 +49,7 @@ class Ranking(Shown):
             for name, c in self.comparisons.items()
         }
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
-        order = table.assign(outcome=table["outcome"].map(_ORDER))
+        order = table.assign(outcome=table["outcome"].map(GRAVITY.index))
         return table.loc[order.sort_values(["outcome", *_SPENDING], kind="stable").index]
 
     @property
@@ -199,9 +199,8 @@ def _lower_end(each: MetricRow) -> float:
 def _spell(c: Comparison, side: str) -> dict[str, str]:
     spelt = {name: each.spell(each.row[side]) for name, each in _figures(c).items()}
     spent = c.spending[side][_SPENDING].dropna()
-    units = {"cost": "money", "latency": "seconds"}
     return spelt | {
-        str(name): numbers.amount(value, units[str(name)]) for name, value in spent.items()
+        str(name): numbers.amount(value, get_metric(name).unit) for name, value in spent.items()
     }
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from digline.analysis.arguments import finite_argument, share_argument, whole_argument
 from digline.analysis.commitments.clause import write_clause
+from digline.analysis.commitments.counting import find_end
 from digline.analysis.commitments.evidence import Evidence
 from digline.analysis.commitments.presenter import describe
 from digline.analysis.commitments.table import tabulate
@@ -26,7 +27,6 @@ from digline.stats.arrays import SLACK, Floats
 from digline.stats.forecast import Forecast, PercentileForecast
 from digline.stats.forecast_new import MOST_CASES
 from digline.stats.intervals import Estimate
-from digline.stats.scales import scale_bounds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -234,11 +234,8 @@ class Proposal(Shown):
         metric = self.evidence.metric
         each = forecast.risk(metric.to_proportion(limits), self.measurements)
         if not metric.of_calls:  # nothing lies beyond the end of a scale
-            end = (
-                0
-                if metric.is_rate
-                else scale_bounds(self.evidence.answers.rows.score)[self.kind == "ceiling"]
-            )
+            scores = self.evidence.answers.rows.score
+            end = 0 if metric.is_rate else find_end(metric, self.evidence.sign, scores)
             each = np.where(self.evidence.sign * (limits - end) > 0, each, 0.0)
         return np.minimum(1.0, each * self.commitments)
 

@@ -103,8 +103,10 @@ def _misclassified(comparison: Comparison, check: str, cases: pd.DataFrame) -> L
     """The cases in which most samples predicted the label before, and most do not now."""
 
     def share_right(runs: Sequence[Run]) -> Floats:
-        said = pd.concat([run.counted() for run in runs]).dropna(subset="predicted")
-        said = said[said["check"] == check]
+        tables = (run.counted()[["case_id", "check", "predicted"]] for run in runs)
+        said = pd.concat(
+            each[(each["check"] == check) & each["predicted"].notna()] for each in tables
+        )
         case = encode(said["case_id"], cases["case_id"])
         label = cases["label"].iloc[case]
         known = (case >= 0) & label.notna().to_numpy()

@@ -26,7 +26,7 @@ def changes(reference: Run, candidate: Run, cases: Cases) -> pd.DataFrame:
         *_differences("rule", _rules(old.rules), _rules(stated)),
     ]
     if "commitments" in new.rules.model_fields_set or new.rules.commitments:
-        rows += _differences("commitment", _floors(old.rules), _floors(new.rules))
+        rows += _differences("commitment", _limits(old.rules), _limits(new.rules))
     # Saying that higher is better, which was assumed, changes no rule.
     rows = [row for row in rows if row[2] != row[3] and {*row[2:]} != {None, "higher"}]
     if cases.paired and not len(cases.table) == len(reference.cases) == len(candidate.cases):
@@ -85,7 +85,7 @@ def _rules(rules: Rules) -> dict[str, object]:
     return flat
 
 
-def _floors(rules: Rules) -> dict[str, float]:
+def _limits(rules: Rules) -> dict[str, float]:
     def name(each: Commitment) -> str:
         return " ".join(
             filter(

@@ -8,7 +8,7 @@ import pandas as pd
 from digline.analysis.gate import key_points
 from digline.analysis.gate.findings import UNCOVERED, Finding
 from digline.analysis.gate.metric_rows import SIDES, MetricRow
-from digline.analysis.gate.next_step import Step, list_steps
+from digline.analysis.gate.next_step import Step, is_unstored, list_steps
 from digline.display.view import MOST_ROWS, TONES, View
 from digline.display.wording import counted, listed
 
@@ -125,7 +125,7 @@ def _name_runs(c: Any) -> str:
         return ""
     runs = f"run {', '.join(before)}"
     against = f"reference {approval.number} ({runs})" if approval else runs
-    if str(run.id).startswith("0000-"):  # stored runs are numbered from 1
+    if is_unstored(run):
         return f"Compared a run that is not stored with {against}."
     if run.pooled:
         return f"Compared runs {', '.join(id for id, _ in run.pooled)}, pooled, with {against}."

@@ -8,6 +8,7 @@ from digline.analysis.gate.findings import UNCOVERED, Finding
 from digline.display.shell import for_suite
 from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
+from digline.runs.header import Header
 
 _RETESTS, _LABEL = "--retests", "digline label"
 _WITHOUT_CHANCE = ("unexplained.failed", "unexplained.fell")
@@ -117,10 +118,15 @@ def _how(c: Any, finding: Finding) -> Iterator[str]:
         yield from _command(c, hint.removeprefix("digline "))
 
 
+def is_unstored(header: Header) -> bool:
+    """Of a run that is compared in a client's folder. The stored ones are numbered from 1."""
+    return str(header.id).startswith("0000-")
+
+
 def _is_stored(c: Any) -> bool:
-    """Whether the candidate is one run in a client's folder. Stored runs are numbered from 1."""
+    """Whether the candidate is one run in a client's folder."""
     header = c.candidate.header
-    return bool(header.digest) and not header.pooled and not str(header.id).startswith("0000-")
+    return bool(header.digest) and not header.pooled and not is_unstored(header)
 
 
 def _command(c: Any, words: str) -> list[str]:

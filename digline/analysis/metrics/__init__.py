@@ -16,7 +16,6 @@ from digline.analysis.metrics.definition import (
     Tally,
     get_metric,
     metrics_from,
-    metrics_with_floors,
     register,
 )
 
@@ -34,6 +33,5 @@ __all__ = [
     "Tally",
     "get_metric",
     "metrics_from",
-    "metrics_with_floors",
     "register",
 ]

@@ -207,8 +207,3 @@ def get_metric(name: object) -> Metric:
 def metrics_from(*sources: Source) -> Iterator[Metric]:
     """The metrics with one of these sources, in the order of their registration."""
     return (metric for metric in METRICS.values() if metric.source in sources)
-
-
-def metrics_with_floors() -> list[Metric]:
-    """The metrics that a contract can hold: rates, where higher is better."""
-    return [each for each in METRICS.values() if each.is_rate and not each.lower_is_better]

@@ -18,6 +18,7 @@ from digline.analysis.metrics.contributions import (
     tally_scores,
     tally_verdicts,
 )
+from digline.analysis.metrics.estimates import name_columns
 from digline.analysis.metrics.items import ItemCounts, item_metrics
 from digline.runs.header import Repeat
 from digline.runs.rules import Rules
@@ -32,14 +33,7 @@ from digline.stats.regression.unpaired import TwoSamples
 from digline.stats.tuning import LARGE_FALL, MIN_PERMUTATIONS, MIN_REPLICATES
 from digline.stats.variance import Variance
 
-_PARTS = ("", "_low", "_high", "_count", "_total")
-COLUMNS = (
-    *(side + part for side in ("before", "after") for part in _PARTS),
-    "difference",
-    "low",
-    "high",
-    "noise",
-)
+COLUMNS = (*name_columns("before"), *name_columns("after"), "difference", "low", "high", "noise")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
