@@ -60,14 +60,15 @@ def planted(seed, cause, *, zipf=True, cases=300):
     return compare(before, score=score, output=write_texts(rng, np.full(cases, 30)))
 
 
-def clustered(seed):
+def clustered(seed, *, declared=True):
     """Clusters of uneven size share their words and break together, at random."""
     rng = np.random.default_rng(seed)
     cluster = np.repeat(np.arange(60), rng.geometric(0.2, 60))
     shared = np.array(write_texts(rng, np.full(60, 30)))[cluster]
     own = write_texts(rng, np.full(len(cluster), 10))
     before = pd.DataFrame({"case_id": range(len(cluster)), "input": shared + " " + own, "score": 1})
-    before["cluster"] = cluster
+    if declared:
+        before["cluster"] = cluster
     risk = np.where(rng.random(60) < 0.2, 0.9, 0.02)[cluster]
     return compare(before, score=1 - (rng.random(len(cluster)) < risk))
 
