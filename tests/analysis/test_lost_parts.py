@@ -76,3 +76,15 @@ def test_a_group_that_rose_as_far_shows_that_whole_groups_fail_by_chance():
 
     assert dl.compare(run(0, 0), run(1, 1)).outcome == "not_worse"
     assert dl.compare(run(0, None), run(1, 1)).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize(("now", "named"), [(4.0, True), (6.5, False)])
+def test_a_tolerance_excuses_a_lost_group_only_on_the_scale_of_its_scores(now, named):
+    def side(seed, small):
+        scores = np.where(SMALL, small, np.random.default_rng(seed).uniform(4, 10, len(IDS)))
+        table = {"case_id": IDS, "score": scores, "group": np.where(SMALL, "insurer", IDS % 7)}
+        rules = dl.Rules(checks={"score": {"threshold": 7, "tolerance": 1}})
+        return dl.load(pd.DataFrame(table)).under(rules)
+
+    c = dl.compare(side(1, 7.2), side(2, now), alpha=0.001)
+    assert any(each.values.get("group") == "insurer" for each in c.findings) == named

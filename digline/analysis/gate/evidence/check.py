@@ -185,7 +185,12 @@ def _plunged_groups(pair: Pair, cases: Cases, groups: dict[str, Any]) -> Bools:
     A group may be one request that fails whole, which a group that rose as far shows.
     """
     used = pair.has_verdict & (cases.group[pair.case] >= 0)
-    fell: Bools = groups["difference"] < -LARGE_FALL - (pair.rule.tolerance or 0)
+    tolerance = pair.rule.tolerance or 0
+    fell: Bools = groups["difference"] < -LARGE_FALL - (0 if pair.graded else tolerance)
+    if pair.graded and tolerance:  # it is on the scale of the scores, and not of their pass rate
+        loss = (pair.values(pair.before) - pair.values(pair.after))[used]
+        past = sums(cases.group[pair.case[used]], loss - tolerance, len(cases.groups))
+        fell &= past[groups["group"]] > 0
     if not (used.any() and fell.any()) or len(fell) < 2:
         return fell & False
     case = pair.case[used]
