@@ -44,7 +44,7 @@ class Ranking(Shown):
         rows = {
             name: {"outcome": c.outcome}
             | {title: each.row["after"] for title, each in _figures(c).items()}
-            | {"broke": c.cases["case_id"][c.cases["change"] == "broke"].nunique()}
+            | {"broke": c.case_table.notable.query("change == 'broke'")["case_id"].nunique()}
             | _spending(c)
             for name, c in self.comparisons.items()
         }

@@ -17,7 +17,7 @@ MOST_CASES = 1_000
 
 
 def as_json(comparison: Comparison) -> str:
-    changed = comparison.cases[comparison.cases["change"] != "same"]
+    changed = comparison.case_table.notable.query("change != 'same'")
     first, candidate = comparison.reference[0].header, comparison.candidate.header
     result = {
         "outcome": comparison.outcome,

@@ -11,6 +11,7 @@ from digline.analysis.alignment import Cases
 from digline.analysis.gate.evidence.transitions import CHANGES, SAME
 from digline.analysis.gate.tested import TestedCheck
 from digline.runs.tables import decode, release_memory
+from digline.stats.arrays import Bools, Ints
 
 _COUNTS = ("passed_before", "judged_before", "passed_after", "judged_after")
 
@@ -37,14 +38,23 @@ class CaseTable:
     @cached_property
     def table(self) -> pd.DataFrame:
         release_memory()
-        order = self._order()
+        return self._rows(self._order(np.True_))
 
+    @cached_property
+    def notable(self) -> pd.DataFrame:
+        """The rows that moved, block or are worth a retest, which is all that a verdict needs."""
+        return self._rows(self._order(self._column("blocks") | self._column("retest")))
+
+    def _column(self, name: str) -> Any:
+        return np.concatenate(self._parts[name])
+
+    def _rows(self, order: Ints) -> pd.DataFrame:
         def column(name: str) -> Any:
-            return np.concatenate(self._parts[name])[order]
+            return self._column(name)[order]
 
         case, sizes = column("case"), list(map(len, self._parts["case"]))
         check = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[order]
-        table = pd.DataFrame(
+        return pd.DataFrame(
             {
                 "case_id": decode(case, self._ids),
                 "check": decode(check, self._checks),
@@ -57,16 +67,14 @@ class CaseTable:
             },
             copy=False,
         )
-        del self._parts
-        return table
 
-    def _order(self) -> Any:
-        """Real breakages first, and the cases that did not move last."""
-        change = np.concatenate(self._parts["change"])
+    def _order(self, unmoved: Bools | np.bool_) -> Ints:
+        """Real breakages first, and last those of the cases that did not move that are wanted."""
+        change = self._column("change")
         moved = np.flatnonzero(change != SAME)
         loss, blocks, beyond_noise = (
-            np.concatenate(self._parts[name])[moved] for name in ("loss", "blocks", "beyond_noise")
+            self._column(name)[moved] for name in ("loss", "blocks", "beyond_noise")
         )
         keys = (-np.abs(loss).round(9), change[moved], ~blocks, ~beyond_noise)
-        same = np.flatnonzero((change == SAME) & self._paired)
+        same = np.flatnonzero((change == SAME) & unmoved & self._paired)
         return np.concatenate([moved[np.lexsort(keys)], same], dtype=np.int32)

@@ -91,11 +91,13 @@ class Comparison(Shown):
     @property
     def retest(self) -> list[str]:
         """The ids of the cases worth asking again, those that block first."""
-        return list(self.cases["case_id"][self.cases["retest"]].unique())
+        rows = self.case_table.notable
+        return list(rows["case_id"][rows["retest"]].unique())
 
     def headline(self, locale: str = "en") -> str:
         """What happened, in one sentence."""
-        return headline.headline(self.findings, self.checks, self.cases, self.rules.margin, locale)
+        rows = self.case_table.notable
+        return headline.headline(self.findings, self.checks, rows, self.rules.margin, locale)
 
     def sensitivity(self, locale: str = "en") -> str:
         """How small a regression this comparison could have seen."""

@@ -37,8 +37,9 @@ def view(c: Any) -> View:
     checks, aggregates = map(_gravest_first, (rows[: len(c.checks)], rows[len(c.checks) :]))
     overall, fields = [each for each in aggregates if each.field is None], losing_fields(rows)
     several = len({each.check for each in aggregates}) > 1
-    blocks = c.cases["blocks"] & c.paired
-    cleared = (c.cases["change"] == "broke") & ~blocks
+    moved = c.case_table.notable
+    blocks = moved["blocks"] & c.paired
+    cleared = (moved["change"] == "broke") & ~blocks
     diff = c.prompt_diff().expandtabs(4).splitlines()
     if len(diff) > MOST_DIFF_LINES:
         diff[MOST_DIFF_LINES:] = ["..."]
@@ -57,8 +58,8 @@ def view(c: Any) -> View:
             "What changed": c.changes.dropna(axis=1, how="all"),
             "Cost and latency, per call": _spending(c.spending),
             "How the cases moved" if c.paired else "Cases": _moves(checks, paired=c.paired),
-            "Cases that block": _cases(c.cases[blocks], c.checks),
-            "Cases that broke and do not block": _cases(c.cases[cleared], c.checks),
+            "Cases that block": _cases(moved[blocks], c.checks),
+            "Cases that broke and do not block": _cases(moved[cleared], c.checks),
             "Counts and 95% intervals": _evidence([*checks, *overall, *fields], several),
         },
         code="\n".join(diff),
