@@ -23,7 +23,11 @@ _NUMBERS = {
 # A unit may have a power, as in m2, which is how m² is normalised.
 _AMOUNT = re.compile(r"(\D*)(\d(?:[\d.,' ]*\d)?)((?:\D|(?:(?<=m)|(?<=ft|in|yd|/s))[23](?!\d))*)")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?e[+-]\d\d?")  # with its sign, since 1E5 may be a code
-_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u2018\u2019\u02bc", "'")
+    | dict.fromkeys("\u201c\u201d\u201e", '"')
+)
 _CURRENCY = re.compile(r"[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cad|aud|inr|euros?)(?![a-z])")
 _BOUND = re.compile(r"[<>≤≥]=?")
 _BOUND_SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
@@ -41,6 +45,11 @@ _POWERS = {
 _SUFFIXES = {"k": 3}  # only right after the digits: 5 K is a temperature
 _MIDNIGHT = re.compile(r"[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?$")
 _DATE_PARTS = re.compile(r"(\w+?)(?:st|nd|rd|th|o)??[-/. ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)")
+_COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+)?")
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+    r"|(?:lune|marte|mercole|giove|vener)d[iì]|sabato|domenica)\.?,? "
+)
 _TWO_WAYS = re.compile(r"\d[.,]\d{3}(?!\d)|(?<!\d)\d\d?[-/.]\d\d?[-/.]\d\d")
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -62,7 +71,7 @@ def normalise(value: object, rule: FieldRule) -> str:
     >>> [normalise(each, FieldRule()) for each in (1200.5, "1.200,50", " ACME  Srl", "5 Mar 2026")]
     ['1200.5', '1200.5', 'acme srl', '2026-03-05']
     """
-    if rule.type == "date" and (day := _read_serial(str(value).strip())):
+    if rule.type == "date" and (day := _read_figures(str(value).strip())):
         return day
     if isinstance(value, float):
         return "" if value != value else _spell_float(value)
@@ -70,7 +79,7 @@ def normalise(value: object, rule: FieldRule) -> str:
     if rule.type == "exact":
         return text
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    text = text if text.isascii() else text.translate(_DASHES)
+    text = text if text.isascii() else text.translate(_PLAIN_MARKS)
     if rule.type == "text" or not text or isinstance(value, int):
         return text
     if rule.type != "date" and _SCIENTIFIC.fullmatch(text):
@@ -144,6 +153,7 @@ def _read_amount(text: str, rule: FieldRule) -> str | None:
 
 def _read_date(text: str, *, month_first: bool | None) -> str | None:
     """Unless it is said which comes first, a day and a month that could be swapped are no date."""
+    text = _WEEKDAY.sub("", text)
     if len(text) > 32 or not (found := _DATE_PARTS.fullmatch(_MIDNIGHT.sub("", text))):
         return None
     first, second, last = found.groups()
@@ -162,6 +172,12 @@ def _read_date(text: str, *, month_first: bool | None) -> str | None:
         except (ValueError, OverflowError):
             continue
     return days[0] if days and (declared or len(set(days)) == 1) else None
+
+
+def _read_figures(text: str) -> str | None:
+    """A number that is known to be a date: a serial number, or one such as 20260305."""
+    found = _COMPACT_DATE.fullmatch(text)
+    return _read_date("-".join(found.groups()), month_first=None) if found else _read_serial(text)
 
 
 def _read_serial(text: str) -> str | None:
