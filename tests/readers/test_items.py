@@ -193,7 +193,7 @@ def test_passages_as_retrievers_give_them(retrieved, relevant, tmp_path):
 
 def test_ids_that_are_spelt_in_two_ways_are_refused_and_wrong_ones_score_nothing():
     table = pd.DataFrame({"id": ["q"], "relevant": "kb-1"})
-    for retrieved in ("kb-7 kb-1", "KB-1", "docs/kb-1.md", "kb-1_3"):
+    for retrieved in ("index kb-1", "KB-1", "docs/kb-1.md", "kb-1_3"):
         with pytest.raises(dl.DiglineError, match="Spell the ids alike"):
             dl.load(table.assign(retrieved=retrieved))
     assert dl.load(table.assign(retrieved="kb-12, kb-2")).verdicts["score"].tolist() == [0] * 5

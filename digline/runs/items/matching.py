@@ -1,6 +1,5 @@
 """Matching the items of an answer with the expected ones."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ from pydantic_core import from_json
 from digline.files import replace_surrogates
 from digline.runs.items.counts import UNNAMED, Counts
 from digline.runs.items.equality import are_close, normalise, other_form
+from digline.runs.items.literals import UNREADABLE, parse_literal
 from digline.runs.rules import FieldRule
 from digline.runs.spelling import spelling_key
 
@@ -22,21 +22,20 @@ Items = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, tuple["Items", ...]]
 
 _NO_ITEMS: Items = ((), ())
 _DEFAULT = FieldRule.model_construct()
-_SURROGATE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F][0-9a-fA-F]{2}")
 _FENCED = re.compile(r"(?s)```\w*\s*(.*?)\s*```")
 _SCALARS = (str, float, int, bool)
 
 
 def parse_structure(cell: Any) -> Any:
-    """The list or object that a text spells as JSON or Python; anything else as it is."""
+    """The list or object that a text spells as JSON, Python or NumPy; anything else as it is."""
     if not isinstance(cell, str):
         return _plain(cell)
     text = fenced[1] if "```" in cell and (fenced := _FENCED.search(cell)) else cell.strip()
     if text.startswith(("{", "[")) or text == "null":
-        for parse in (from_json, _from_python):
+        for parse in (from_json, parse_literal):
             try:
                 return _plain(parse(text))
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            except UNREADABLE:
                 continue
     return cell
 
@@ -44,11 +43,6 @@ def parse_structure(cell: Any) -> Any:
 def is_broken(parsed: object) -> bool:
     """Whether `parse_structure` left as text what starts like a list or an object."""
     return isinstance(parsed, str) and parsed.lstrip().startswith(("{", "["))
-
-
-def _from_python(text: str) -> Any:
-    """Python reads the escape of half a character, which no file can then hold."""
-    return ast.literal_eval(_SURROGATE.sub("?", text))
 
 
 def _plain(value: Any) -> Any:

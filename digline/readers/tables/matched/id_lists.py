@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
 
@@ -11,6 +12,8 @@ _MARKS = "\n;|,"
 """From the surest separator to the one that is likeliest to be part of a title."""
 _STRAY = 0.25
 """Up to this share of the cells that have a mark may mix it with another by mistake."""
+_CODES = re.compile(r"(?:(?=\S*?(?:\d|\w[_./#]\w))\S++\s*)+")
+"""Words such as `kb-12` and `faq.md`, of which no title is made."""
 _ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "passage_id", "doc_uri", "uri", "source")
 
 
@@ -35,10 +38,21 @@ def split_ids(*columns: Sequence[Any]) -> list[list[Any]]:
         inside = sum(len(ids) > 1 and mark in "".join(ids) for ids in marked)
         listed = sum(mark in ids for ids in whole)
         marks += mark * (inside + listed <= _STRAY * (len(marked) + listed))
+    marks += " " * _are_spaced(texts, whole)
     return [
         [_split(cell, marks) if isinstance(cell, str) else cell for cell in column]
         for column in columns
     ]
+
+
+def _are_spaced(texts: list[str], lists: list[str]) -> bool:
+    """Whether only spaces separate codes: there are more than two, or one also stands alone."""
+    spaced = [text.strip() for text in texts if " " in text.strip()]
+    if not spaced or any(" " in ids for ids in lists) or any(map(set(_MARKS).intersection, texts)):
+        return False
+    codes, alone = [text.split() for text in spaced if _CODES.fullmatch(text)], set(texts)
+    are_lists = any(len(words) > 2 or not alone.isdisjoint(words) for words in codes)
+    return are_lists and len(codes) >= (1 - _STRAY) * len(spaced)
 
 
 def _split(text: str, marks: str) -> list[str]:
@@ -53,9 +67,19 @@ def list_ids(value: Any) -> list[str]:
 
 def as_list(value: Any) -> list[Any]:
     if isinstance(value, dict):  # ids with the retriever's scores
-        scored = all(isinstance(each, int | float) for each in value.values())
-        return sorted(value, key=lambda id: -value[id]) if scored else [value]
+        return sorted(value, key=lambda id: -value[id]) if _has_scores(value) else [value]
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _has_scores(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(each, int | float) for each in value.values())
+
+
+def may_be_distances(cells: Sequence[Any]) -> list[bool]:
+    """The objects whose numbers rise as they are written, provided that in none they fall."""
+    steps = [list(pairwise(cell.values())) if _has_scores(cell) else [] for cell in cells]
+    falls = any(a > b for pairs in steps for a, b in pairs)
+    return [not falls and any(a < b for a, b in pairs) for pairs in steps]
 
 
 def id_of(value: Any) -> str:

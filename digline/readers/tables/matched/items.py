@@ -15,6 +15,7 @@ from digline.readers.tables.matched.misspelling import refuse_misspelt_rules
 from digline.readers.tables.matched.structures import EXPECTED, PREDICTED, has_scattered_items
 from digline.readers.tables.table import for_rows
 from digline.runs.items.counts import CHECK, score_counts, write_counts
+from digline.runs.items.literals import is_truncated
 from digline.runs.items.matching import Items, Matcher, digest_items, is_broken, parse_structure
 from digline.runs.tables import PAYLOAD, conform
 
@@ -30,6 +31,12 @@ def read_structures(column: Column, rows: pd.DataFrame, *, strict: bool = False)
     """The value of each cell of these rows. With `strict`, JSON that is broken is refused."""
     cells = for_rows(column.cells, rows)
     values = [parse_structure(cell) for cell in cells.tolist()]
+    refuse(
+        cells,
+        np.array([is_truncated(each) for each in values]),
+        "a list with `...` in place of its middle, as NumPy prints a long array. Call `tolist()` "
+        "on each array before you save the table, or save it as Parquet.",
+    )
     if strict:
         broken = np.array([is_broken(each) for each in values])
         refuse(cells, broken, "a list or an object that is not valid JSON. Correct it.")

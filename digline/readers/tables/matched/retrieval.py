@@ -8,7 +8,14 @@ import pandas as pd
 
 from digline.readers.tables.cells import refuse
 from digline.readers.tables.layout import Layout
-from digline.readers.tables.matched.id_lists import as_list, id_of, is_scored, list_ids, split_ids
+from digline.readers.tables.matched.id_lists import (
+    as_list,
+    id_of,
+    is_scored,
+    list_ids,
+    may_be_distances,
+    split_ids,
+)
 from digline.readers.tables.matched.items import read_structures
 from digline.readers.tables.matched.misspelling import refuse_misspelt_ids
 from digline.readers.tables.table import for_rows
@@ -30,6 +37,12 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
         for_rows(retrieved.cells, rows),
         np.array(["" in ids for ids in ranked]),
         "a retrieved passage has no id. Give a list of ids, or of objects with an `id`.",
+    )
+    refuse(
+        for_rows(retrieved.cells, rows),
+        np.array(may_be_distances(found)),
+        "the numbers beside the ids rise in every row, so they may be distances or ranks, where "
+        "the lowest is best. Give each cell as a list of the ids, best first.",
     )
     refuse(
         for_rows(relevant.cells, rows),

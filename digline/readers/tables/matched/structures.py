@@ -6,6 +6,7 @@ from typing import Any
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.vocabulary import meaning_of, names_ranking, names_relevant
+from digline.runs.items.literals import is_truncated
 from digline.runs.items.matching import parse_structure
 
 PREDICTED, EXPECTED = "predicted items", "expected items"
@@ -106,7 +107,8 @@ def _hold_items(predicted: Column, label: Column, *, said_so: bool) -> bool:
 
 
 def _types_in(column: Column) -> list[type]:
-    return [type(parse_structure(cell)) for cell in column.sample.tolist()]
+    values = map(parse_structure, column.sample.tolist())
+    return [list if is_truncated(value) else type(value) for value in values]
 
 
 def _are_structures(types: list[type]) -> bool:
