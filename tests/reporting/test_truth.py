@@ -152,3 +152,12 @@ def test_a_commitment_that_names_no_check_is_about_the_one_that_predicts(tmp_pat
     said = text_of(page(client.compare(positive="yes")))
     assert 'the check "Decision" agrees poorly with people' in said
     assert "The place to start: “Form”" not in said
+
+
+@pytest.mark.parametrize("compared", [True, False])
+def test_cases_that_await_their_labels_are_not_said_to_be_judged(page, compared):
+    table = pd.DataFrame({"case_id": range(40), "predicted": ["yes", "no"] * 20})
+    waiting = dl.load(table.assign(label=table["predicted"].head(30)))
+    said = text_of(page(dl.compare(waiting, waiting) if compared else waiting), "unjudged")
+    assert "still to come for 10 cases" in said
+    assert "Nothing was left out" not in said

@@ -43,6 +43,8 @@ def fill(report: Content) -> dict[str, Any]:
             for change in ("removed", "added")
             if check.compared and check.row[change] and (comparison.paired or check.is_new)
         ]
+    if waiting := len(comparison.candidate.unlabelled):
+        sentences.append(words("unjudged.unlabelled", n=waiting))
     if len(suspended):
         sentences.append(words("unjudged.suspended", n=len(suspended)))
 
