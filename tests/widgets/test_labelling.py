@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 import digline as dl
+from digline.runs.rules import CheckRule, Rules
 from digline.stats.intervals import rate
 from digline.widgets import AgreementPanel, Labeller, ThresholdSlider
 from digline.widgets.labelling.plan import count_labels_needed
@@ -140,3 +141,13 @@ def test_each_page_of_disagreements_has_its_own_text_from_one_reading(table):
     assert read.call_count == 1
     assert shown == judge.value.disagreements["input"].tolist()[4:8]
     assert len(shown) == 4
+
+
+@pytest.mark.parametrize(("digest", "pasted"), [(None, True), ("0ddba11", False)])
+def test_a_judges_unkeyed_digest_is_not_offered_for_pasting(table, digest, pasted):
+    run = dl.load(table.assign(label=["no", "yes"] * 30))
+    judged = run.under(Rules(checks={"score": CheckRule(judge=digest)}))
+    judge = AgreementPanel(ThresholdSlider(judged))
+    judge.save.click()
+    assert "Nothing was saved" in text_of(judge)
+    assert ("kappa = 1.0" in text_of(judge)) is pasted
