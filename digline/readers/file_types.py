@@ -33,6 +33,6 @@ def content_of(raw: bytes, source: str) -> bytes:
         return raw
     text = as_utf8(raw, source)
     if not text or text.isspace():
-        raise NoResults(f"{source} is empty. It needs a header in row 1, and rows below it.")
+        raise NoResults(f"{source} is empty. Save or export it again, with its rows in it.")
     fenced = _FENCED.fullmatch(text)
     return fenced[1] if fenced else text

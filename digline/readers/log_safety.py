@@ -34,4 +34,5 @@ def listed(names: Sequence[str]) -> str:
     quoted = [discreet(name) for name in names]
     hidden = quoted.count(HIDDEN)
     known = [repr(name) for name in quoted if name != HIDDEN]
-    return ", ".join(known + [f"{hidden:,} whose names only a terminal shows"] * bool(hidden))
+    others = f"{hidden:,} whose {'name' if hidden == 1 else 'names'} only a terminal shows"
+    return ", ".join(known + [others] * bool(hidden))

@@ -190,7 +190,7 @@ def test_suite_toml_as_windows_saves_it(client, encoding):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        ("id,SECRET\na,5\n", "1 whose names only a terminal shows"),
+        ("id,SECRET\na,5\n", "1 whose name only a terminal shows"),
         ("id,score (SECRET)\na,x\n", "row 2, column 'score'"),
         ("id,score (SECRET),Score (SECRET)\na,1,1\n", "ambiguous"),
         ("run,id (SECRET),score\nSECRET,a,1\nSECRET 2,a,1\n", "runs: 2"),

@@ -12,6 +12,7 @@ from digline.files import StrPath
 from digline.readers.documents import json_lines, parse_json
 from digline.readers.file_types import BINARY, content_of, type_of
 from digline.readers.limits import MB
+from digline.readers.log_safety import discreet, listed
 from digline.readers.names import column_key
 from digline.readers.tables.cells import trimmed
 from digline.readers.tables.parsers import delimited, records, workbooks
@@ -48,7 +49,7 @@ def read_table(source: StrPath | pd.DataFrame, expected: Collection[str]) -> pd.
         best = [sheet for sheet, merit in merits.items() if merit == max(merits.values())]
         if len(best) != 1:
             raise DiglineError(
-                f"{name}: the table could be on any of the sheets {', '.join(map(repr, best))}. "
+                f"{name}: the table could be on any of the sheets {listed(best)}. "
                 "Save the right one as a file of its own."
             )
         table = sheets[best[0]]
@@ -74,21 +75,22 @@ def stream_records(
             start = raw.decode(encoding, "ignore").removeprefix("\ufeff")
             file.seek(0)
             lines = io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig"), newline="")
-            if type_of(start.encode()) != "JSON":
+            if type_of(start.encode()) != "JSON" and not start.lstrip().startswith("```"):
                 try:
                     yield from _stream(lines, start, spelling, source)
                 except UnicodeError:
                     raise DiglineError(f"{source} mixes encodings. Save it as UTF-8.") from None
                 return
             content = content_of(read_bytes(path), source)
-            if type_of(content) == "JSON Lines":  # the sample ended inside a long first line
-                document = [record for _, record in json_lines(content.splitlines(), source)]
-            else:
-                document = parse_json(content, source)
-            listed = document if isinstance(document, list) else [document]
+            if type_of(content) == "JSON Lines":  # in a fence, or with a very long first line
+                for number, record in json_lines(content.splitlines(), source):
+                    yield number, spelling.respell(record, source)
+                return
+            document: Any = parse_json(content, source) if type_of(content) == "JSON" else None
+            found: list[Any] = document if isinstance(document, list) else [document]
             # A list of records, or a log of one line.
-            if all(isinstance(each, dict) and any(map(spelling.knows, each)) for each in listed):
-                for number, record in enumerate(listed, 1):
+            if all(isinstance(each, dict) and any(map(spelling.knows, each)) for each in found):
+                for number, record in enumerate(found, 1):
                     yield number, spelling.respell(record, source)
                 return
     table = read_table(path, expected).astype(object)
@@ -145,7 +147,9 @@ class _Spelling:
         for at, written in enumerate(header, 1):
             name = self._expected.get(column_key(written)) or written.strip()
             if name in names and self.knows(name):
-                raise DiglineError(f"{source}: two columns are called {name!r}. Rename one.")
+                raise DiglineError(
+                    f"{source}: two columns are called {discreet(name)!r}. Rename one."
+                )
             names.append(f"{name} {at}" if name in names else name or f"column {at}")
         self._last = header, names
         return names
