@@ -7,6 +7,9 @@ from digline.runs.rules import Rules
 from digline.runs.tables import ERROR, FAIL, PASS, SCORED, STATUSES, UNLABELLED, decode, encode
 from digline.stats.arrays import SLACK, Floats, Ints
 
+_OF_VERDICTS = (0, 0.5, 1)
+"""The scores of fail, partial and pass."""
+
 
 def judge(score: Floats, threshold: Floats, sign: Ints, check: Ints, status: Ints) -> Ints:
     """Decide each status that is still open (-1 or `scored`), and keep the others.
@@ -37,7 +40,11 @@ def apply_rules(verdicts: pd.DataFrame, rules: Rules, previous: Rules) -> pd.Dat
     reopened = changed & (status != ERROR) & (status != UNLABELLED) & (status >= 0)
     score = verdicts["score"].to_numpy()
     status = judge(score, threshold, sign[check], check, np.where(reopened, -1, status))
-    # A verdict that came without a score gets the one that says the same.
+    # A verdict without a score gets the one that says the same, where scores only repeat verdicts.
+    if (bare := np.isnan(score) & ((status == PASS) | (status == FAIL))).any():
+        graded = np.bincount(check, ~np.isnan(score) & ~np.isin(score, _OF_VERDICTS)) > 0
+        lost = bare & graded[check]
+        status, reopened = np.where(lost, ERROR, status), reopened | lost
     implied = ((status == PASS) == (sign[check] > 0)).astype(float)
     unscored = (status == ERROR) | (status == UNLABELLED)
     score = np.where(unscored, np.nan, np.where(np.isnan(score), implied, score))
