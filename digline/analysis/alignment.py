@@ -10,7 +10,7 @@ from digline.analysis.replicates import Verdicts, verdicts_by_check
 from digline.errors import DiglineError
 from digline.runs.direction import implied_direction
 from digline.runs.judging import judge
-from digline.runs.rules import CheckRule, Direction
+from digline.runs.rules import CheckRule, Direction, scales_differ
 from digline.runs.run import Run
 from digline.runs.tables import ERROR, SCORED, cluster_codes, decode, encode
 from digline.stats.arrays import Bools, Ints, first_of_each, mean_of_known
@@ -110,6 +110,7 @@ class Aligned:
     name: str
     rule: CheckRule
     other_judge: bool
+    other_scale: bool
     other_direction: bool
     """A later run reverses the direction under which the first was judged, or accepted."""
     case: Ints
@@ -147,6 +148,7 @@ def aligned(runs: Sequence[Run], cases: Cases) -> Iterator[Aligned]:
             name=name,
             rule=frozen,
             other_judge=len({rule.judge for rule in rules} - {None}) > 1,
+            other_scale=scales_differ(rules),
             other_direction=reversed_
             or any(rule.direction not in (None, frozen.direction) for rule in having),
             case=case,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from digline.errors import DiglineError
+from digline.runs.rules import scales_differ
 from digline.runs.run import Run
 from digline.stats.arrays import Ints
 
@@ -78,7 +79,8 @@ def pool_runs(runs: Sequence[Run]) -> Run:
 
 
 def judges_differ(runs: Sequence[Run], check: str | None = None) -> bool:
-    """Whether two of the runs record different judges for this check, or else for any."""
+    """Whether two of the runs record other judges or scales for this check, or else for any."""
     rules = [run.header.rules for run in runs]
     checks = {check} if check else {name for each in rules for name in each.checks}
-    return any(len({each.check(name).judge for each in rules} - {None}) > 1 for name in checks)
+    alike = ([each.check(name) for each in rules] for name in checks)
+    return any(len({x.judge for x in each} - {None}) > 1 or scales_differ(each) for each in alike)

@@ -133,8 +133,9 @@ class SuiteFile(FileModel):
 
     @model_validator(mode="after")
     def _consistent(self) -> "SuiteFile":
-        if any(check.judge for check in self.checks.values()):
-            raise ValueError("`judge` is recorded by each run and cannot be set on a check")
+        for key in ("judge", "scale"):
+            if any(getattr(check, key) for check in self.checks.values()):
+                raise ValueError(f"`{key}` is recorded by each run and cannot be set on a check")
         if self.strict and self.margin is not None:
             raise ValueError("`margin` cannot go with `strict`, which asks another question")
         return self

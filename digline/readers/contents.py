@@ -10,7 +10,7 @@ import pandas as pd
 from digline.display.wording import counted
 from digline.readers.log_safety import HIDDEN, discreet, for_a_log, listed
 from digline.readers.names import column_key
-from digline.readers.tables.layout import options_for
+from digline.readers.tables.layout import option_for, options_for
 from digline.readers.tables.vocabulary import ROLES
 from digline.runs.header import UnreadRole
 from digline.runs.run import Run
@@ -26,6 +26,14 @@ class ColumnRole(NamedTuple):
     check: str | None
 
 
+class Missing(NamedTuple):
+    """A column that a table lacks, though it was remembered or its `partner` is there."""
+
+    column: str
+    role: str
+    partner: str | None = None
+
+
 @dataclass(frozen=True)
 class Contents:
     """The runs of one source, each built when it is called. An only run may be called ""."""
@@ -35,6 +43,7 @@ class Contents:
     columns: Sequence[ColumnRole] = field(default=(), repr=False)
     private: Sequence[str] | None = field(default=None, repr=False)
     """The columns kept as payload, where the source has columns."""
+    missing: Sequence[Missing] = field(default=(), repr=False)
 
 
 class Loaded(dict[str, Run]):
@@ -45,6 +54,7 @@ class Loaded(dict[str, Run]):
         super().__init__(runs)
         self._sources = [each for each in sources if isinstance(each, Contents)]
         self._roles = [column for source in self._sources for column in source.columns]
+        self.missing = list({each: None for source in self._sources for each in source.missing})
         self._passed_over = [each for each in sources if isinstance(each, str)]
 
     @property
@@ -75,7 +85,9 @@ class Loaded(dict[str, Run]):
         """The lines of `describe` that tell what was not read."""
         with nullcontext() if names else for_a_log():
             looks = {at: x for run in self.values() for at, x in run.header.unread_roles.items()}
-            lines = list(_about_unread(self._roles, looks, options))
+            lines = [_about_missing(each, options) for each in self.missing]
+            lines += _about_unread(self._roles, looks, options)
+        lines += _about_placeholders(list(self.values()))
         if self._passed_over:
             files = _join_distinct(self._passed_over) if names else len(self._passed_over)
             lines.append(f"Files passed over, with no results found: {files}")
@@ -102,6 +114,31 @@ def _about_columns(columns: Sequence[ColumnRole]) -> Iterator[str]:
     ]
     if read_as:
         yield f"Columns read: {_join_distinct(read_as)}"
+
+
+def _about_missing(missing: Missing, options: bool) -> str:
+    name, role, partner = missing
+    if partner:
+        return (
+            f"The column {discreet(name)!r} is missing, so the labels in {discreet(partner)!r} "
+            "have no answers to be matched with. Add it."
+        )
+    return (
+        f"The column {discreet(name)!r}, which is remembered as `{role}`, is missing. If it was "
+        "renamed, "
+        + (f"name the new one: {option_for(role)}." if options else "give it that role.")
+    )
+
+
+def _about_placeholders(runs: Sequence[Run]) -> Iterator[str]:
+    """The words are from our own list, so a log may hold them."""
+    if words := [word for run in runs for word in run.header.placeholders.values()]:
+        yield (
+            f"Taken for a label that is still to come, in {counted(len(words), 'case')}: "
+            f"{', '.join(map(repr, sorted(set(words))))}."
+            + " If one is a class, list it under `classes` in suite.toml."
+            * any(run.verdicts["predicted"].notna().any() for run in runs)
+        )
 
 
 def _about_unread(

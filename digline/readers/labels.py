@@ -1,7 +1,7 @@
 """A table of labels: classes, lists and objects, or relevant ids."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
 from digline.readers.names import class_names, commonest_spellings, content_id, respelt
-from digline.readers.tables.cells import plain_ids
+from digline.readers.tables.cells import PLACEHOLDERS, plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
 from digline.readers.tables.matched.id_lists import split_ids
@@ -57,6 +57,17 @@ class Labels:
 
     def has(self, column: str) -> bool:
         return column in self.rows and bool(self.rows[column].notna().any())
+
+    def without_placeholders(self, is_class: Callable[[str], bool]) -> "Labels":
+        """The labels but for such words as `TBD`. In one field of many, they may be its value."""
+        if self.has("field"):
+            return self
+        cells = self.rows.filter(["label", "relevant"])
+        words = cells.apply(class_names)
+        found = PLACEHOLDERS.intersection(words.to_numpy().ravel())
+        cells = cells.mask(words.isin([word for word in found if not is_class(word)]))
+        rows = self.rows.assign(**{str(name): column for name, column in cells.items()})
+        return replace(self, rows=rows[cells.notna().any(axis=1)])
 
     def classes(self) -> pd.Series:
         cells = self.rows["label"]

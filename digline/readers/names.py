@@ -12,7 +12,8 @@ import pandas as pd
 
 from digline.readers.documents import as_text
 from digline.runs.direction import words_of
-from digline.runs.tables import decode
+from digline.runs.tables import decode, encode
+from digline.stats.arrays import Ints
 
 # Classes that people know by these spellings, and would not recognise in lower case.
 _SPELT = {"na": "NA", "n/a": "N/A", "nan": "NaN", "none": "None", "si": "sì", "si'": "sì"}
@@ -96,3 +97,20 @@ def content_id(shown: Any, *rest: Any) -> str:
 def quotes_input(case_id: str) -> bool:
     """Whether an id was made by `content_id`, so that it may never travel or be logged."""
     return bool(_CONTENT_ID.fullmatch(case_id))
+
+
+def match_ids(ids: pd.Series, known: pd.Series) -> Ints:
+    """The case that each id names, even as a spreadsheet respelt it, if that leaves no doubt."""
+    case = encode(ids, known).copy()
+    if (case < 0).any():
+        loose = respelt(known, _loose_id)
+        case[case < 0] = encode(
+            respelt(ids[case < 0], _loose_id), loose.mask(loose.duplicated(keep=False))
+        )
+    return case
+
+
+def _loose_id(case_id: str) -> str:
+    """Without letter case, and a number without its leading zeros."""
+    word = folded(case_id)
+    return word.lstrip("0") or "0" if word.isdigit() else word

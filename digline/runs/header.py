@@ -109,6 +109,10 @@ class Header:
     """The fields that the user named, which a redacted run therefore keeps."""
     footer_rows: tuple[int, ...] = ()
     """The rows of its table that were left out as totals or notes."""
+    blank_rows: tuple[int, ...] = field(default=(), repr=False)
+    """The rows of its table that have no verdict and do not say why. They are read as errors."""
+    placeholders: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By case: a word such as `tbd`, which was taken for a label that is still to come. Payload."""
     unread_roles: Mapping[str, UnreadRole] = field(default_factory=dict, repr=False)
     """What some of its unread columns look like, which decides the advice on them."""
     labellings: tuple[Labelling, ...] = ()

@@ -40,7 +40,7 @@ def _suggestion(model: type[BaseModel], place: list[Any]) -> str:
     known = [
         name
         for name in table.model_fields
-        if name != "judge" or "threshold" not in table.model_fields
+        if name not in ("judge", "scale") or "threshold" not in table.model_fields
     ]
     close = difflib.get_close_matches(str(place[-1]).lower(), known, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"The keys here are {', '.join(known)}."

@@ -1,5 +1,6 @@
 """The rules that a run is judged under. A reference freezes them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -12,6 +13,8 @@ MetricName = Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,31}$")]
 """Which metrics exist is known only above this layer."""
 Currency = Annotated[str, Field(pattern="^[A-Z]{3}$")]
 """Its code in ISO 4217, such as EUR."""
+Scale = tuple[float | None, float]
+"""The lowest score that can be given, where that is known, and the highest."""
 LEAST_ALPHA, MOST_ALPHA = 0.001, 0.5
 DESCRIPTIVE = ("title", "description", "agreement")
 """The keys of a `CheckRule` that decide no outcome."""
@@ -59,6 +62,8 @@ class CheckRule(FileModel):
     description: str | None = None
     judge: str | None = None
     """A digest of whatever produces the score. Scores under two digests are not comparable."""
+    scale: Scale | None = None
+    """As the header of the scores states it. Scores on two scales are not comparable."""
     agreement: JudgeAgreement | None = None
 
     @property
@@ -74,6 +79,12 @@ class CheckRule(FileModel):
         then = recorded.threshold, recorded.direction or "higher", recorded.judge
         now = self.threshold, self.direction or "higher", self.judge
         return recorded if then == now else None
+
+
+def scales_differ(rules: Iterable[CheckRule]) -> bool:
+    """Whether two of these rules state different scales."""
+    ends = zip(*(rule.scale for rule in rules if rule.scale), strict=True)
+    return any(len(set(end) - {None}) > 1 for end in ends)
 
 
 class FieldRule(FileModel):

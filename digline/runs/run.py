@@ -110,9 +110,9 @@ class Run(Shown):
     def under(self, rules: Rules) -> Run:
         """The same scores read with `rules` laid over the run's own. No model is called."""
         own = self.header.rules
-        # A judge is no way of reading the scores, but where they came from.
-        judges = {name: CheckRule(judge=at.judge) for name, at in own.checks.items() if at.judge}
-        merged = own.overlaid(rules).overlaid(Rules(checks=judges))
+        # A judge or a scale is no way of reading the scores, but where they came from.
+        origins = {name: CheckRule(judge=x.judge, scale=x.scale) for name, x in own.checks.items()}
+        merged = own.overlaid(rules).overlaid(Rules(checks=origins))
         return self._derive(
             lambda run: run.under(rules),
             header=replace(self.header, rules=merged),

@@ -50,8 +50,8 @@ def test_a_margin_names_a_group_that_is_lost_whole(tmp_path):
 
 def test_answers_that_never_match_their_labels_earn_no_green():
     labels = ["pass", "fail"] * 30
-    misread = labelled(labels, ["good", "bad"] * 30)
-    c = dl.compare(misread, labelled(labels, ["bad"] * 60))
+    misread = labelled(labels, ["up", "down"] * 30)
+    c = dl.compare(misread, labelled(labels, ["down"] * 60))
     assert (c.outcome, codes(c)) == ("inconclusive", {"nothing_right"})
     assert dl.compare(misread, labelled(labels, labels)).outcome == "not_worse"
     assert dl.compare(run_of(np.zeros(60)), run_of(np.zeros(60))).outcome == "not_worse"

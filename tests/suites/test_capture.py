@@ -7,6 +7,7 @@ import pytest
 import digline as dl
 from digline.suites.production import capture
 from digline.suites.production import log as reading
+from digline.suites.production.log import Log
 from digline.widgets.drafts import DraftReview
 
 LOG = [
@@ -247,3 +248,10 @@ def test_an_empty_log_is_called_empty(suite, text):
     Path("log.csv").write_text(text)
     with pytest.raises(dl.DiglineError, match="it has no records"):
         suite.capture("log.csv")
+
+
+def test_a_log_may_be_fenced_and_give_its_amounts_with_units(tmp_path):
+    line = '{"input": "q", "output": "a", "cost": "$0.012", "latency": "120 ms"}\n'
+    (tmp_path / "log.jsonl").write_text(f"```jsonl\n{line}{line}```\n", encoding="utf-8")
+    replies = [reply for _, reply in Log(tmp_path / "log.jsonl", {})]
+    assert [(each.cost, each.latency) for each in replies] == [(0.012, 0.12)] * 2

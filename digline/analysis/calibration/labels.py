@@ -16,15 +16,15 @@ from digline.readers.names import (
     class_names,
     column_key,
     commonest_spellings,
-    folded,
+    match_ids,
     respelt,
 )
+from digline.readers.tables.cells import STATUS_WORDS, plain_word
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.vocabulary import ROLES
 from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.runs.tables import decode, encode
-from digline.stats.arrays import Ints
 
 _ID = ("case_id", *ROLES["case_id"].split())
 _LABEL = ("label", "human", *ROLES["label"].split())
@@ -56,7 +56,7 @@ def join_labels(
         return Labelling(run=run, votes=votes, unmatched=pd.DataFrame(columns=["row", "case_id"]))
     name = FRAME if isinstance(source, pd.DataFrame) else Path(source).name
     votes = _read_votes(source, name, run.cases["case_id"])
-    case = _match(votes["case_id"], run.cases["case_id"])
+    case = match_ids(votes["case_id"], run.cases["case_id"])
     if (case < 0).all():
         raise DiglineError(
             f"{name}: none of its case ids is in the run. Compare them with run.cases['case_id']"
@@ -65,9 +65,10 @@ def join_labels(
     unmatched = votes.loc[case < 0, ["row", "case_id"]].drop_duplicates(ignore_index=True)
     votes = votes.assign(case_id=decode(case, run.cases["case_id"]))[case >= 0]
     predicted = run.verdicts["predicted"].dropna().unique().tolist()
-    votes["label"] = respelt(votes["label"], lambda label: _as_predicted(predicted, label))
     named = [*run.cases["label"].dropna().unique(), run.header.rules.positive, *classes]
-    spelt = spell_verdicts(votes["label"], predicted, list(map(class_name, named)))
+    known = [*map(class_name, named), *predicted]
+    votes["label"] = respelt(votes["label"], lambda x: _as_predicted(predicted, _bare(x, known)))
+    spelt = spell_verdicts(votes["label"], predicted, known)
     votes["label"] = respelt(votes["label"], lambda label: spelt.get(label, label))
     unread = votes["row"][votes["label"].isna()]
     votes = votes.dropna(subset="label").drop_duplicates(["case_id", "labeller", "label"])
@@ -119,8 +120,13 @@ def unknown_passing_class(run: Run) -> DiglineError:
     """The error for labels of which none is plainly the one that should pass."""
     labels = run.cases["label"].nunique()
     return DiglineError(
-        f"The cases have {labels:,} different labels, and none is plainly the one that should "
-        "pass. Name it with `positive`"
+        (
+            "The cases all have the same label, which is not plainly the one that should pass."
+            if labels == 1
+            else f"The cases have {labels:,} different labels, and none is plainly the one that "
+            "should pass."
+        )
+        + " Name that one with `positive`"
         + ", and all the others will count as fails" * (labels > 2)
         + ". The labels are in run.cases['label'], or in the table that you gave."
     )
@@ -184,7 +190,7 @@ def _find_ids(table: pd.DataFrame, person: str | None, ids: pd.Series, name: str
         counts_up = any(values == set(map(str, range(at, at + len(values)))) for at in (0, 1))
         if counts_up or rows.duplicated().any() or 2 * len(rows) < len(table):
             return False
-        return bool((_match(rows[column], ids) >= 0).mean() > 0.5)
+        return bool((match_ids(rows[column], ids) >= 0).mean() > 0.5)
 
     found = list(filter(holds_ids, map(str, table)))
     if len(found) != 1:
@@ -193,6 +199,12 @@ def _find_ids(table: pd.DataFrame, person: str | None, ids: pd.Series, name: str
             "holds the run's ids to `case_id`."
         )
     return found[0]
+
+
+def _bare(label: str, classes: list[str]) -> str:
+    """`fail - wrong date` is `fail`, unless it is a class in its own right."""
+    word = plain_word(label)
+    return word if word in STATUS_WORDS and label not in classes else label
 
 
 def _as_predicted(classes: list[str], label: str) -> str:
@@ -206,23 +218,6 @@ def _as_predicted(classes: list[str], label: str) -> str:
 def _holds_votes(column: str) -> bool:
     words = [word.rstrip("0123456789") for word in column_key(column).split("_")]
     return words[0] in (*_LABEL, *_PERSON) and words[-1] not in _NOT_A_VOTE
-
-
-def _match(ids: pd.Series, known: pd.Series) -> Ints:
-    """The case that each id names, even as a spreadsheet respelt it, if that leaves no doubt."""
-    case = encode(ids, known).copy()
-    if (case < 0).any():
-        loose = respelt(known, _loose_id)
-        case[case < 0] = encode(
-            respelt(ids[case < 0], _loose_id), loose.mask(loose.duplicated(keep=False))
-        )
-    return case
-
-
-def _loose_id(case_id: str) -> str:
-    """Without letter case, and a number without its leading zeros."""
-    word = folded(case_id)
-    return word.lstrip("0") or "0" if word.isdigit() else word
 
 
 def _refuse_conflicts(votes: pd.DataFrame, name: str) -> None:

@@ -4,19 +4,10 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from digline.readers.tables.cells import TRUTH_WORDS, VERDICT_WORDS
+from digline.readers.tables.cells import QUALITY_WORDS, TRUTH_WORDS, VERDICT_WORDS, synonyms
 
-_QUALITY = (
-    {
-        word: meaning == "pass"
-        for word, meaning in VERDICT_WORDS.items()
-        if meaning in ("pass", "fail")
-    }
-    | dict.fromkeys(("good", "right", "buono", "buona", "giusto", "giusta", "corretta"), True)
-    | dict.fromkeys(("bad", "cattivo", "cattiva", "errata", "sbagliata"), False)
-)
+_QUALITY = {word: meaning == "pass" for word, meaning in QUALITY_WORDS.items()}
 _TRUTH = {word: truth == "true" for word, truth in TRUTH_WORDS.items()}
-# They stay apart, since a yes may answer "is it wrong?" as well as "is it right?".
 _VOCABULARIES = (_QUALITY, _TRUTH)
 LEAST_SHARE = 0.8
 """Of the labels, that must be verdicts for the rest to be slips, and not a third class."""
@@ -24,11 +15,6 @@ LEAST_SHARE = 0.8
 
 def is_passing_word(name: str) -> bool:
     return _QUALITY.get(name, False)
-
-
-def are_synonyms(one: str, other: str) -> bool:
-    """Whether two words give the same verdict, as pass and good do."""
-    return any(one in each and each[one] == each.get(other) for each in _VOCABULARIES)
 
 
 def spell_verdicts(
@@ -47,7 +33,7 @@ def spell_verdicts(
     if is_scale or len(others) == len(names):
         return {}
     spelt: dict[str, str | None] = {
-        name: next(each for each in [*predicted, *names] if are_synonyms(each, name))
+        name: next(each for each in [*predicted, *names] if each in synonyms(name))
         for name in names
         if name in words and name not in predicted
     }

@@ -67,7 +67,8 @@ def _nothing_matches(checks: Sequence[TestedCheck]) -> bool:
 def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
     """Lost verdicts, more errors, another judge or scale, or a move of unknown direction."""
     evidence, lost, change = check.evidence, check.evidence.moved.lost, check.evidence.moved.change
-    yield of_cases("unjudged", check, lost & ~np.isin(change, (REMOVED, UNLABELLED)))
+    unjudged = lost & ~np.isin(change, (REMOVED, UNLABELLED))
+    yield of_cases("unjudged" if facts.cases.paired else "absent", check, unjudged)
     yield of_cases("removed" if facts.cases.paired else "absent", check, lost & (change == REMOVED))
     if evidence.error_p_value * len(facts.checks) <= facts.rules.alpha * SIDE_TEST_SHARE:
         yield of_check("errors", check, n=evidence.error_samples)

@@ -33,6 +33,7 @@ from digline.analysis.selective_labels import has_selective_labels, without_labe
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
+from digline.runs.awaiting import refuse_blank_verdicts, share_classes
 from digline.runs.redaction import redact
 from digline.runs.rules import Rules
 from digline.runs.run import Run
@@ -193,11 +194,14 @@ def compare(
         raise DiglineError(f"`{name}` must be one run. Read a file with digline.load.")
     reference = as_runs(reference)
     candidate = candidate if retests is None else with_retests(candidate, retests)
-    first, runs = reference[0], as_runs([*reference, candidate])
+    runs = share_classes(as_runs([*reference, candidate]))
+    first, reference, candidate = runs[0], runs[:-1], runs[-1]
     rules = apply_settings(
         first.header.rules, alpha=alpha, strict=strict, margin=margin, new_cases=new_cases
     )
     rules, unpaired = settle_pairing(rules, reference, candidate, new_cases)
+    if unpaired and rules.commitments:
+        refuse_blank_verdicts(candidate)
     selective = unpaired and has_selective_labels(candidate)
     counted = without_labels(candidate) if selective else candidate
     cases = all_cases([*runs[:-1], counted], last_is_new=unpaired)

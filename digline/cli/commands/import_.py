@@ -74,7 +74,9 @@ def command(
     from digline.clients.client import Client
     from digline.clients.folder import Folder
     from digline.clients.sharing.declaring import describe_travelling
+    from digline.clients.store.classes import with_known_classes
     from digline.clients.store.columns import recall, remember, with_typed
+    from digline.clients.store.rematching import awaits_verdicts
     from digline.clients.store.suite import SuiteStore
     from digline.clients.store.writing import store_runs
     from digline.readers.dates import as_time
@@ -90,6 +92,7 @@ def command(
     remembered = recall(store)
     with nullcontext() if interactive() else for_a_log(reading.names):
         loaded = read_all(file, with_typed(store, replace(reading, by_month=by_month)))
+    loaded.update({name: with_known_classes(store, run) for name, run in loaded.items()})
     runs = [replace(run, header=_described(run.header, **about)) for run in loaded.values()]
     if retests:
         latest = client.run(suite)
@@ -127,8 +130,14 @@ def command(
         title, notes = f"Stored {len(stored):,} runs.", [title, *each_run, *notes]
     step, *how = _next_step(client, suite, stored, by_month)
     label = for_suite("label FILE", suite, "--by NAME")
-    if awaits_labels := all(len(run.unlabelled) == len(run.cases) for run in stored):
+    awaits_labels = all(len(run.unlabelled) == len(run.cases) for run in stored)
+    if any(map(awaits_verdicts, stored)):
+        how.append("When the pending rows have their verdicts, import it again with the same date.")
+    elif awaits_labels:
         step, how = "Add the labels when they come, and then go on.", [label, *how]
+        if any(each.role == "label" for each in loaded.missing):
+            step = "If the labels are in a column of another name, name it. Or add them later."
+            how.insert(0, for_suite("label FILE", suite, '--by NAME --column "label=NAME"'))
     elif any(len(run.unlabelled) for run in stored):
         how.append(f"When the other labels come: {label}")
     view = View(title=title, lines=cautions, step=step, how=how, notes=notes)

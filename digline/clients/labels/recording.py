@@ -1,7 +1,7 @@
 """Recording labels that came late, or that correct earlier ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,8 +11,16 @@ from digline.clients.folder import Folder
 from digline.clients.labels.applying import labels_for
 from digline.clients.labels.matching import find_obstacle, score_labels
 from digline.clients.store import writing
+from digline.clients.store.classes import class_test
 from digline.clients.store.journal import LABELS
-from digline.clients.store.rematching import ITEMS, RANKINGS, Sides, matched_checks, options_behind
+from digline.clients.store.rematching import (
+    ITEMS,
+    RANKINGS,
+    Sides,
+    awaits_verdicts,
+    matched_checks,
+    options_behind,
+)
 from digline.clients.store.same_cases import trace_cases
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
@@ -20,16 +28,17 @@ from digline.display.view import Shown, View
 from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.labels import Labels
-from digline.readers.tables.cells import TRUTH_WORDS
+from digline.readers.names import match_ids
+from digline.readers.tables.cells import plain_word, synonyms
 from digline.runs.items.equality import swap_serial
 from digline.runs.labels import Change, relabel, rescore
-from digline.runs.pseudonyms import Namer
+from digline.runs.pseudonyms import Key, Namer
 from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.runs.storage import labels, rows, travelling
 from digline.runs.storage.records import in_utc
 from digline.runs.storage.travelling import Stored
-from digline.runs.tables import encode, no_payload
+from digline.runs.tables import decode, encode, no_payload
 
 _Holders = dict[str, tuple[Stored, Run]]
 
@@ -45,6 +54,8 @@ class Labelled(Shown):
     unchanged: int
     unknown: int
     """In no run that the labels apply to, and so left out."""
+    placeholders: int = 0
+    """With a word such as `TBD` in place of the label, and so left out."""
     new_classes: int
     """Labels that no run had as a label or a prediction, which a slip of the keys would give."""
     runs: Mapping[str, int]
@@ -56,6 +67,8 @@ class Labelled(Shown):
         done = f"{counted(self.added, 'label')} added and {self.corrected:,} corrected"
         remarks = {
             f"It left out {counted(self.unknown, 'case')} that no run has.": self.unknown,
+            f"It left out {counted(self.placeholders, 'case')} with a placeholder such as TBD. If "
+            "one is a class, list it under `classes` in suite.toml.": self.placeholders,
             f"It brings {counted(self.new_classes, 'new class', 'new classes')}. "
             "Check the spelling.": self.new_classes,
             **{
@@ -167,9 +180,14 @@ def record_labels(
     with folder.lock():
         store = SuiteStore(folder, suite)
         store.disclosed = {}  # everything is matched by its pseudonym
+        found = list(map(store.find, runs or [each.id for each in store.records]))
+        written = _with_stored_ids(given, store, found, namer.key)
+        given = written.without_placeholders(class_test(store, found))
+        if given.rows.empty:
+            raise DiglineError(f"{given.source} has only placeholders, such as TBD. Add labels.")
         ids = pd.Index(namer.many("case", given.ids.tolist()), dtype="str")
         namer.names.clear()  # the runs' own private files have them
-        holders = _holders(store, runs or [each.id for each in store.records], ids)
+        holders = _holders(store, found, ids)
         scope = tuple(holders) if runs else _scope(store, holders, ids)
         others = {id: each for id, each in holders.items() if scope and id not in scope}
         holders = {id: holders[id] for id in scope or holders}
@@ -186,6 +204,7 @@ def record_labels(
             corrected=len(change.corrected),
             unchanged=known - len(change.added) - len(change.corrected),
             unknown=len(ids) - known,
+            placeholders=len(written.ids) - len(ids),
             new_classes=draft.new_classes,
             runs={id: len(run.unlabelled) for id, run in draft.rescored.items()},
             skipped=draft.skipped,
@@ -218,6 +237,18 @@ def record_labels(
     return result
 
 
+def _with_stored_ids(given: Labels, store: SuiteStore, runs: Sequence[Stored], key: Key) -> Labels:
+    """The labels under the runs' own ids, where a spreadsheet made 7 of 0007."""
+    pseudonyms = pd.Series([key.pseudonym("case", id) for id in given.ids.tolist()], dtype="str")
+    stored = [each.rows.cases["case_id"].series() for each in runs]
+    if not runs or pseudonyms.isin(pd.concat(stored)).all():
+        return given
+    real = pd.concat(store.run(each, travelling=False).cases["case_id"] for each in runs)
+    known, ids = real.drop_duplicates(ignore_index=True), given.rows["case_id"]
+    matched = decode(match_ids(ids, known), known).set_axis(ids.index)
+    return replace(given, rows=given.rows.assign(case_id=matched.fillna(ids)))
+
+
 def _refuse_given_before(draft: _Draft, others: _Holders) -> None:
     """Under reused ids, last month's labels would fit the run that awaits its own."""
     labelled = {id for each in draft.store.ledger for id in each.record.rescored} & others.keys()
@@ -235,6 +266,11 @@ def _apply(given: Labels, draft: _Draft) -> None:
     runs = [run for _, run in draft.holders.values()]
     items, ranks = (any(matched_checks(run, each) for run in runs) for each in (ITEMS, RANKINGS))
     predicts = items or any(run.verdicts["predicted"].notna().any() for run in runs)
+    if not (predicts or ranks) and any(map(awaits_verdicts, runs)):
+        raise DiglineError(
+            "These runs await verdicts, and have no predictions for labels to score. Write the "
+            "verdicts in place of `pending`, and import that file again with the same date."
+        )
     of_ranking = ranks and (given.has("relevant") or not predicts)
     if of_ranking:
         draft.add_lists(RANKINGS, given.relevant())
@@ -251,11 +287,11 @@ def _apply(given: Labels, draft: _Draft) -> None:
         draft.add_classes(given.classes())
 
 
-def _holders(store: SuiteStore, wanted: Iterable[str | int], ids: pd.Index) -> _Holders:
+def _holders(store: SuiteStore, wanted: Iterable[Stored], ids: pd.Index) -> _Holders:
     """The runs that have any of these cases."""
     found = {
         stored.record.id: (stored, store.run(stored, travelling=True))
-        for stored in map(store.find, wanted)
+        for stored in wanted
         if stored.rows.cases["case_id"].series().isin(ids).any()
     }
     if not found:
@@ -297,15 +333,14 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
 
 
 def _classes(given: pd.Series, runs: Sequence[Run], namer: Namer) -> tuple[pd.Series, int]:
-    """The labels as pseudonyms, with `true` as `yes` where the runs say so; how many are new."""
+    """The labels as pseudonyms, with `pass` as `good` where the runs say so; how many are new."""
     columns = (each for run in runs for each in (run.cases["label"], run.verdicts["predicted"]))
     used = {name for column in columns for name in column.dropna().unique()}
     spelt = {}
     for name in given.unique():
-        alike = (word for word, truth in TRUTH_WORDS.items() if truth == TRUTH_WORDS.get(name))
         known = (
             word
-            for word in (name, *alike, swap_serial(name) or name)
+            for word in (name, *synonyms(plain_word(name)), swap_serial(name) or name)
             if namer.key.pseudonym("class", word) in used
         )
         spelt[name] = namer.one("class", next(known, name))

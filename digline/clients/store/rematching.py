@@ -42,6 +42,13 @@ def matched_checks(run: Run, sides: Sides) -> list[str]:
     return list(filter(METRIC_NAME.fullmatch, checks))
 
 
+def awaits_verdicts(run: Run) -> bool:
+    """Whether some rows await a reviewer's verdict, which no label can give them."""
+    rows = run.verdicts
+    waiting = rows["check"][(rows["status"] == "unlabelled") & rows["predicted"].isna()]
+    return not waiting.isin([*matched_checks(run, ITEMS), *matched_checks(run, RANKINGS)]).all()
+
+
 def rematch(run: Run, options: ReadOptions) -> Run:
     """The run as an import with these `fields` and `k` gives it. What they leave unsaid stays."""
     from digline.readers.loading import require_ranking  # comparing stored runs needs no reader

@@ -20,6 +20,7 @@ from digline.clients.labels.matching import carry_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.admission import Admission, Admitted
+from digline.clients.store.classes import with_known_classes
 from digline.clients.store.groups import with_saved_groups
 from digline.clients.store.journal import Journal
 from digline.clients.store.rematching import rematch
@@ -29,6 +30,7 @@ from digline.display.shell import quote
 from digline.errors import DiglineError
 from digline.files import replace_surrogates, write_atomically
 from digline.readers.options import ReadOptions
+from digline.runs.awaiting import refuse_blank_verdicts
 from digline.runs.header import Header
 from digline.runs.pseudonyms import Key, Namer
 from digline.runs.redaction import NAMED_COLUMNS
@@ -76,7 +78,7 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, **placing: Any) ->
     if run.redacted and not was_stored:
         raise DiglineError("A redacted run has lost its case ids. Use the run that it was made of.")
     run = rematch(run, ReadOptions(fields=store.file.fields, k=store.file.k))
-    run = carry_labels(store, run, key)
+    run = carry_labels(store, with_known_classes(store, run), key)
     run = with_saved_groups(store, run, key)
     header = replace(
         run.header if was_stored else _with_commit(folder, run.header, key),
@@ -174,6 +176,8 @@ def _draft_all(
     admission: Admission,
 ) -> Iterator[tuple[Draft, Admitted]]:
     for run in runs:
+        if store.on_new_cases:
+            refuse_blank_verdicts(run)
         make = partial(placed, number=number)
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:

@@ -36,9 +36,32 @@ CALL_WORDS = frozenset(
 )
 """Said of a call that went well, whatever its answer was worth."""
 TRUTH_WORDS = _words(true="true yes y vero sì si sí si' 1", false="false no n falso 0")
+QUALITY_WORDS = _words(
+    **{
+        "pass": "good right buono buona giusto giusta corretta",
+        "fail": "bad cattivo cattiva errata sbagliata",
+    }
+) | {word: meaning for word, meaning in VERDICT_WORDS.items() if meaning in ("pass", "fail")}
+"""Verdicts where a column is known to hold them. Elsewhere `good` may describe anything."""
+AWAITING_WORDS = frozenset(
+    {"?", "??", "???", "tbc", "tbd", "todo", "pending", "unreviewed", "not reviewed", "in attesa"}
+)
+"""They say that nobody has judged the row yet."""
+PLACEHOLDERS = AWAITING_WORDS | {
+    "N/A",
+    "#n/a",
+    "#n/d",
+    "#ref!",
+    "#value!",
+    "-",
+    "--",
+    *"\u2013\u2014",
+}
+"""What stands in place of a label, as `class_name` spells it. `NA` and `None` are classes."""
 STATUS_WORDS = (
     {word: "pass" if truth == "true" else "fail" for word, truth in TRUTH_WORDS.items()}
     | {"1.0": "pass", "0.0": "fail", "scored": "scored", "n/a": "error"}
+    | QUALITY_WORDS
     | VERDICT_WORDS
 )
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # correct, partial, incorrect, no answer
@@ -46,6 +69,8 @@ DIRECTION_WORDS = _words(
     higher="higher high up max maximize maximise alto higher_is_better",
     lower="lower low down min minimize minimise basso lower_is_better",
 )
+_CURRENCIES = dict.fromkeys(["$", "€", "£", "usd", "eur", "gbp"], 1.0)
+_SECONDS = {"s": 1.0, "sec": 1.0, "ms": 0.001, "min": 60.0}
 
 _NO_NUMBER = re.compile(r"|n[/.]?[ad]|nan|<na>|null|none|[-\u2013\u2014]+|#[\w/]+[!?]?")
 _NUMBER = re.compile(r"([-+]?[\d.,]*\d(?:e[-+]?\d+)?)")
@@ -56,7 +81,7 @@ _SHARES = {
 }
 _DECORATED = re.compile(
     r"[^\w<(-]*([a-z]+)\W*"
-    r"|\W*((?:pass|fail)(?:ed)?|(?:in|partially )?correct|wrong|partial)"
+    r"|\W*((?:pass|fail)(?:ed)?|(?:in|partially )?correct|wrong|partial|good|bad)"
     r"(?: ?[:(,.]| [-\u2013\u2014]).*"
 )
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
@@ -111,6 +136,21 @@ def plain_word(cell: str) -> str:
 def is_blank(word: str) -> bool:
     """Whether a `plain_word` stands for no value, as `n/a` and `#div/0!` do."""
     return bool(_NO_NUMBER.fullmatch(word))
+
+
+def unless_blank(cell: str) -> str | None:
+    """The cell as a plain word, or None where it stands for no value."""
+    word = plain_word(cell)
+    return None if is_blank(word) else word
+
+
+def synonyms(word: str) -> list[str]:
+    """The words for the same verdict or truth, as `good` is for `pass` and `yes` for `true`.
+
+    The two kinds stay apart, since a yes may answer "is it wrong?" as well as "is it right?".
+    """
+    words = QUALITY_WORDS if word in QUALITY_WORDS else TRUTH_WORDS
+    return [each for each, meaning in words.items() if meaning == words.get(word)]
 
 
 def meanings(cells: pd.Series, words: Mapping[str, str]) -> pd.Series:
@@ -188,6 +228,17 @@ def numbers(
             shares = text.str.contains(pattern).to_numpy()
             refuse(cells, shares.any() & ~shares & (np.abs(values) > 1), problem)
     return pd.Series(values, index=cells.index)
+
+
+def amounts(cells: pd.Series, kind: str, *, decimal_comma: bool, unit: float = 1.0) -> pd.Series:
+    """A column of `cost`, with any currency, or of `latency` in seconds. `unit` is a bare 1."""
+    if kind == "cost":
+        return numbers(cells, decimal_comma=decimal_comma, units=_CURRENCIES)
+    per_second = 1 / unit
+    units = {name: seconds * per_second for name, seconds in _SECONDS.items()}
+    # Nobody gives milliseconds to three decimals: other columns do not settle 1,200.
+    comma = decimal_comma and not (per_second > 1 and texts(cells).str.contains(",").any())
+    return numbers(cells, decimal_comma=comma, units=units) / per_second
 
 
 def plain_numbers(cells: pd.Series) -> pd.Series | None:

@@ -55,6 +55,8 @@ class Column:
     """Whether the user gave it its role."""
     unit: float = 1.0
     """Of a latency, in seconds."""
+    awaited: pd.Series | None = field(default=None, repr=False)
+    """Of a column of results: the rows whose verdict is still to come."""
 
     @cached_property
     def key(self) -> str:
@@ -96,6 +98,12 @@ class Column:
             values = read.texts(self.cells).dropna().unique()[:_MOST_VALUES].tolist()
         return {word for word in map(read.plain_word, values) if not read.is_blank(word)}
 
+    @property
+    def awaits_verdicts(self) -> bool:
+        """Whether it has a word such as `TBD`. Beside `completed`, `pending` is said of a call."""
+        has_words = self.plain_numbers is None and self.words & read.AWAITING_WORDS
+        return bool(has_words) and self.words.isdisjoint(read.CALL_WORDS - {"ok"})
+
     @cached_property
     def numbers(self) -> pd.Series:
         """NaN for each cell that is no number."""
@@ -124,6 +132,7 @@ class Column:
             return "text"
         words = self.words
         judged = {word for word in words if read.VERDICT_WORDS.get(word) != "error"}
+        judged -= read.AWAITING_WORDS if self.awaits_verdicts else set()
         if not judged:
             return "words" if words else "nothing"
         if judged <= read.VERDICT_WORDS.keys():

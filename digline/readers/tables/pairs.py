@@ -1,5 +1,6 @@
 """Pairs of columns that hold a prediction and its truth, as `total_pred` and `total_true` do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from digline.runs.spelling import without_remark
 
 WORDS_OF_A_CLASS = 4
 _HELD = "held for a pair"
+_WORD = re.compile(r"[^\W_]+")
 _CORRECT = frozenset({"correct", "corretto", "corretta"})
 
 
@@ -101,6 +103,23 @@ def claim_field_pairs(layout: Layout) -> bool:
         predicted.role, truth.role = PREDICTED, EXPECTED
         predicted.item_field = truth.item_field = field
     return True
+
+
+def find_lone_truths(layout: Layout) -> dict[Column, str]:
+    """The columns that are named like the fields' labels, with the name of the missing answer."""
+    answers = {each.item_field: each.name for each in layout.all(PREDICTED)}
+    markers = {}
+    for truth in (each for each in layout.all(EXPECTED) if each.item_field):
+        said, true = (set(_WORD.findall(x)) for x in (answers[truth.item_field], truth.name))
+        if len(said - true) == len(true - said) == 1:
+            markers[(true - said).pop()] = (said - true).pop()
+    present = {column_key(each.name) for each in layout.columns}
+    lone = {}
+    for column in layout.all(None, "unread") if markers else ():
+        partner = _WORD.sub(lambda word: markers.get(word[0], word[0]), column.name)
+        if column_key(partner) not in present and not (column.meaning or _is_verdict(column)):
+            lone[column] = partner
+    return lone
 
 
 def is_measurement(column: Column) -> bool:

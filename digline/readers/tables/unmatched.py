@@ -14,7 +14,13 @@ from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.id_lists import list_ids, split_ids
 from digline.readers.tables.matched.structures import PREDICTED
-from digline.readers.tables.pairs import WORDS_OF_A_CLASS, is_measurement, judged_in, truths_of
+from digline.readers.tables.pairs import (
+    WORDS_OF_A_CLASS,
+    find_lone_truths,
+    is_measurement,
+    judged_in,
+    truths_of,
+)
 from digline.readers.tables.result_columns import has_results
 from digline.runs.header import UnreadRole
 from digline.runs.items.matching import parse_structure
@@ -43,6 +49,10 @@ def watch_unmatched(layout: Layout) -> None:
             _watch(label, "label")
         elif label and _side(label) == _side(predicted):  # either could be the prediction
             _watch(label, "field")
+    is_judged = judged_in(layout)
+    for truth, partner in find_lone_truths(layout).items():
+        if truth not in pairs.values() and not is_judged(Column(partner, truth.cells)):
+            _watch(truth, "field")
 
 
 def _watch(column: Column | None, role: UnreadRole) -> None:

@@ -178,6 +178,13 @@ _ASKS = re.compile(
     "(has|is|contains|includes|mentions|valid|correct|right|within|under)_|(on|in)_time$"
 )
 _SCALE = re.compile(r"_([01]_?to_?(5|10|100)|out_of_(5|10|100))$")
+STATED_SCALE = re.compile(
+    r"[(\[] ?(?:scal[ea]:? )?"
+    r"(?:(?:da )?(?P<low>-\d\d?|[01]) ?(?:[-\u2013\u2014]|\.\.|to|a)|out of|su|/)"
+    r" ?(?P<high>[1-9]\d{0,2})(?: (?:scale|points|punti|stars|stelle))? ?[,;:)\]]",
+    re.IGNORECASE,
+)
+"""A remark such as `(1-5)` or `(out of 10)`."""
 _MODE = re.compile(r"\(mode=\w+\)$")
 _IDENTIFIER = re.compile(r"(?!.*(?:\d{5}|@\D))[A-Za-zÀ-ÿ0-9_./:@=()\[\]#+-]{1,64}")
 
@@ -338,8 +345,9 @@ def _may_name_result(name: str) -> bool:
 
 def check_name(name: str) -> str:
     """The check that a column stands for, so that `Answer Relevancy (0-1)` is spelt one way."""
-    key = bare_key(name)
-    if re.search(r"[./@]", without_remark(name)) or key in SCORE_WORDS or is_free_text(name):
+    key, bare = bare_key(name), without_remark(name)
+    is_own = is_free_text(bare if STATED_SCALE.search(name) else name)
+    if re.search(r"[./@]", bare) or key in SCORE_WORDS or is_own:
         return name
     mode = _MODE.search(name.lower())
     return key + (mode[0] if mode else "")

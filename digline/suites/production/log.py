@@ -15,6 +15,7 @@ from digline.readers.names import digest
 from digline.readers.tables import cells
 from digline.readers.tables.files import stream_records
 from digline.readers.tables.footers import statistics_named
+from digline.readers.tables.vocabulary import LATENCY_UNITS
 from digline.runs.assembly import LARGEST_NUMBER
 from digline.suites.cases.case import Case, context_text
 from digline.suites.messages import content_text, is_response, read_response, transcript
@@ -51,10 +52,10 @@ class Log:
             self.records += len(batch)
             self._dates |= {as_text(v["date"]): row for row, v in batch.items() if v.get("date")}
             amounts = _amounts(batch, self.name)
-            for values, cost, latency, millis in zip(batch.values(), *amounts, strict=True):
+            for values, cost, latency, from_ms in zip(batch.values(), *amounts, strict=True):
                 input, context = _question(values["input"]), context_text(values.get("context"))
                 reply = _reply(values)
-                reply.cost, reply.latency = cost, latency if millis is None else millis / 1000
+                reply.cost, reply.latency = cost, latency if from_ms is None else from_ms
                 id = f"record-{digest([input, context])[:16]}"
                 yield Case(id=id, input=input, context=context), reply
         if not self.records:
@@ -182,7 +183,7 @@ def _listed(value: Any) -> list[Any] | None:
 
 
 def _amounts(batch: Mapping[int, Mapping[str, Any]], source: str) -> list[list[float | None]]:
-    """The batch's cost, latency and latency_ms as numbers, and None where there is none."""
+    """The batch's costs, its two kinds of latency in seconds, and None where there is none."""
     columns = [
         pd.Series([each.get(key) for each in batch.values()], list(batch), name=key)
         for key in ("cost", "latency", "latency_ms")
@@ -195,8 +196,7 @@ def _amounts(batch: Mapping[int, Mapping[str, Any]], source: str) -> list[list[f
 
 
 def _numbers(column: pd.Series, decimal_comma: bool) -> list[float | None]:
-    # Milliseconds seldom have three decimals, so other columns do not settle 1,200.
-    unsure = column.name == "latency_ms" and cells.texts(column).str.contains(",").any()
-    found = cells.numbers(column, decimal_comma=decimal_comma and not unsure)
+    kind, unit = str(column.name).partition("_")[0], LATENCY_UNITS.get(str(column.name), 1.0)
+    found = cells.amounts(column, kind, decimal_comma=decimal_comma, unit=unit)
     cells.refuse(column, (found < 0) | (found > LARGEST_NUMBER), "give a number of 0 or more.")
     return found.astype(object).where(found.notna(), None).tolist()

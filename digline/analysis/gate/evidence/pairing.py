@@ -168,6 +168,8 @@ def _mismatch(check: Aligned, before: Verdicts, after: Verdicts) -> tuple[str | 
     """What does not match, and whether the scores then say nothing at all."""
     if check.other_judge:
         return "other_rules.judge", True
+    if check.other_scale:
+        return "other_scale.sides", True
     if check.other_direction:
         return "other_rules.direction", False
     old, new = (rows.score[~np.isnan(rows.score)] for rows in (before, after))

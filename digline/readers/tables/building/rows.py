@@ -16,9 +16,6 @@ from digline.readers.tables.vocabulary import ROLES
 from digline.runs.items.equality import read_day
 from digline.runs.tables import VERDICTS
 
-_CURRENCIES = dict.fromkeys(["$", "€", "£", "usd", "eur", "gbp"], 1.0)
-_SECONDS = {"s": 1.0, "sec": 1.0, "ms": 0.001, "min": 60.0}
-
 
 def _has_decimal_comma(layout: Layout) -> bool:
     numeric = layout.all("score", "threshold", "cost", "latency")
@@ -61,21 +58,13 @@ def read_rows(layout: Layout) -> pd.DataFrame:
 
 def _typed(layout: Layout, column: Column, decimal_comma: bool) -> pd.Series:
     cells = column.cells
-    numbers = partial(read.numbers, cells, decimal_comma=decimal_comma)
     match column.role:
         case "cost" | "latency" if column.plain_numbers is not None and not decimal_comma:
             return column.plain_numbers / (1 / column.unit)
-        case "cost":
-            return numbers(units=_CURRENCIES)
         case "latency" if cells.dtype.kind == "m":
             return pd.to_timedelta(cells).dt.total_seconds()
-        case "latency":
-            per_second = 1 / column.unit
-            units = {unit: seconds * per_second for unit, seconds in _SECONDS.items()}
-            # Nobody gives milliseconds to three decimals: other columns do not settle 1,200.
-            unsure = per_second > 1 and column.sample.str.contains(",").any()
-            comma = decimal_comma and not unsure
-            return numbers(units=units, decimal_comma=comma) / per_second
+        case "cost" | "latency":
+            return read.amounts(cells, column.role, decimal_comma=decimal_comma, unit=column.unit)
         case "sample" | "judge_sample":
             values = _numbers(column, decimal_comma).fillna(0)
             largest = np.iinfo(VERDICTS[column.role][0]).max
@@ -83,7 +72,7 @@ def _typed(layout: Layout, column: Column, decimal_comma: bool) -> pd.Series:
             read.refuse(cells, wrong, f"give a whole number from 0 to {largest:,}.")
             return values
         case "confirmation":
-            return numbers() == 1
+            return _numbers(column, decimal_comma) == 1
         case "status":
             words = read.STATUS_WORDS | dict.fromkeys(read.CALL_WORDS, "ok")
             return _among(cells, words, "pass, fail, error or scored")
@@ -103,12 +92,6 @@ def slot_of(column: Column) -> str:
     return f"{column.role} {column.check}" if column.check is not None else str(column.role)
 
 
-def unless_blank(cell: str) -> str | None:
-    """The cell as a plain word, or None where it stands for no value."""
-    word = read.plain_word(cell)
-    return None if read.is_blank(word) else word
-
-
 def _among(cells: pd.Series, words: dict[str, str], allowed: str) -> pd.Series:
     found = read.meanings(cells, words)
     unknown = found.isna() & cells.notna()
@@ -117,18 +100,20 @@ def _among(cells: pd.Series, words: dict[str, str], allowed: str) -> pd.Series:
             f"unknown word. Use {allowed}. If the column means something else, set it aside: "
             f"{option_to_ignore(str(cells.name))}."
         )
-        read.refuse(cells, unknown & respelt(read.trimmed(cells), unless_blank).notna(), problem)
+        read.refuse(
+            cells, unknown & respelt(read.trimmed(cells), read.unless_blank).notna(), problem
+        )
     return found
 
 
 def _in_the_labels_words(predicted: pd.Series, labels: pd.Series) -> pd.Series:
-    """`true` or `1` is the class `yes` where the labels are `yes` and `no`."""
+    """`true` or `1` is the class `yes` beside `yes` and `no`, and `good` is the class `pass`."""
     classes = labels.dropna().unique()
-    words = {read.TRUTH_WORDS.get(word): word for word in classes[:3]}
-    guesses = predicted.dropna().unique()
-    if None in words or len(words) != len(classes) or len(guesses) > len(read.TRUTH_WORDS):
+    alike = [read.synonyms(word) for word in classes[:3]]
+    words = {each: word for word, same in zip(classes, alike, strict=False) for each in same}
+    if not all(alike) or len(set(words.values())) != len(classes):
         return predicted
-    return respelt(predicted, lambda word: words.get(read.TRUTH_WORDS.get(word, ""), word))
+    return respelt(predicted, lambda word: words.get(word, word))
 
 
 def _in_the_labels_dates(rows: pd.DataFrame, column: Column) -> pd.Series:

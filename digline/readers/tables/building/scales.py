@@ -7,7 +7,9 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.readers.tables.column import Column
+from digline.readers.tables.vocabulary import STATED_SCALE
 from digline.runs.direction import implied_direction
+from digline.runs.rules import Scale
 
 _IN_PERCENT = re.compile(r"[(\[]\s*%\s*[)\]]|%\s*$")
 
@@ -40,3 +42,11 @@ def refuse_mixed_scales(verdicts: pd.DataFrame, source: str) -> None:
                 f"{shares.idxmax()} gives the same check one below 1, with nothing in between. "
                 "Write all its scores on one scale."
             )
+
+
+def stated_scale(column: Column) -> Scale | None:
+    """The ends of the scale in a header such as `Accuracy (1-5)`. `4/5` in a cell is a share."""
+    found = STATED_SCALE.search(column.name)
+    if not found or column.content != "numbers" or column.sample.str.contains("[%/]").any():
+        return None
+    return float(found["low"]) if found["low"] else None, float(found["high"])

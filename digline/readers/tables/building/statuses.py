@@ -36,3 +36,12 @@ def with_stated_verdicts(rows: pd.DataFrame, scores: Column) -> pd.DataFrame:
     score = rows["score"].where(stated.isna() | (stated == "partial"))
     stated = stated.mask(stated == "partial", "fail")
     return rows.assign(status=stated.fillna(rows.get("status", stated)), score=score)
+
+
+def with_awaited(rows: pd.DataFrame, column: Column) -> pd.DataFrame:
+    """A row that says `pending` awaits its verdict, unless something else in it gives one."""
+    if column.awaited is None:
+        return rows
+    undecided = rows.filter(["status", "score", "predicted"]).isna().all(axis=1)
+    status = rows.get("status", pd.Series(None, rows.index, dtype="str"))
+    return rows.assign(status=status.mask(undecided & for_rows(column.awaited, rows), "unlabelled"))

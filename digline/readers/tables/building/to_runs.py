@@ -15,14 +15,16 @@ from digline.readers.log_safety import discreet
 from digline.readers.names import commonest_spellings, respelt
 from digline.readers.tables import cells as read
 from digline.readers.tables.building.payload import table_payload
-from digline.readers.tables.building.rows import read_rows, unless_blank
-from digline.readers.tables.building.scales import refuse_mixed_scales
-from digline.readers.tables.building.verdicts import read_verdicts
+from digline.readers.tables.building.placeholders import clear_placeholders, find_blank_verdicts
+from digline.readers.tables.building.rows import read_rows
+from digline.readers.tables.building.scales import refuse_mixed_scales, stated_scale
+from digline.readers.tables.building.verdicts import DEFAULT_CHECK, column_of_check, read_verdicts
 from digline.readers.tables.column import Column
 from digline.readers.tables.faults import with_faults
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.items import with_items
 from digline.readers.tables.matched.structures import EXPECTED, PAYLOAD_FIELDS, PREDICTED
+from digline.readers.tables.missing import find_missing
 from digline.readers.tables.table import for_rows
 from digline.readers.tables.vocabulary import FIELDS, ROLES, has_own_key, is_free_text
 from digline.runs.assembly import assemble
@@ -54,12 +56,14 @@ def read_runs(layout: Layout, kind: str) -> Contents:
         + [ColumnRole(table.source, name, "unread", None) for name in aside],
         [column.name or field for column, field in reader.private.items()]
         + [each.name for each in layout.all(PREDICTED, EXPECTED) if each not in reader.private],
+        list(find_missing(layout)),
     )
 
 
 class _Reader:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.source = layout, layout.table.source
+        self.placeholders, self.blank = clear_placeholders(layout), find_blank_verdicts(layout)
 
     @cached_property
     def private(self) -> dict[Column, str]:
@@ -143,13 +147,18 @@ class _Reader:
         keyed = {each.check for each in layout.checks if has_own_key(each.check or "")}
         last = pd.NaT if self.dates is None else for_rows(self.dates, rows).max()
         undated = layout.get("date") if self.dates is None else None
+        taken = rows.index.isin(self.placeholders.index)
         header = Header(
             time=None if pd.isna(last) else as_time(last.floor("s").to_pydatetime()),
             ambiguous_date=discreet(undated.name) if undated else None,
             source=self.source,
             tool="table",
             free_text_checks=frozenset(filter(is_free_text, checks)) | (checks & keyed),
+            rules=Rules(checks=self.scales(verdicts)),
             footer_rows=layout.table.footer,
+            placeholders=dict(
+                zip(rows["case_id"][taken], self.placeholders[rows.index[taken]], strict=True)
+            ),
             unread_roles={self.private[x]: x.could_be for x in layout.all("unread") if x.could_be},
         )
         payload = partial(table_payload, keys, private, fields)
@@ -158,7 +167,8 @@ class _Reader:
             rule = CheckRule(direction="higher", judge=matcher.digest)
             fields_found = list_fields(verdicts["counts"]) if matcher.rules else []
             declared = frozenset([*matcher.rules, *filter(matcher.own_rule, fields_found)])
-            header = replace(header, rules=Rules(checks={CHECK: rule}), declared_fields=declared)
+            rules = header.rules.overlaid(Rules(checks={CHECK: rule}))
+            header = replace(header, rules=rules, declared_fields=declared)
             payload = partial(with_items, payload, layout, keys)
         row_numbers = verdicts.index
         run = assemble(
@@ -171,7 +181,20 @@ class _Reader:
             ),
             locate=lambda position: f"row {row_numbers[position]}",
         )
+        if self.blank.any():
+            unjudged = row_numbers[(run.verdicts["status"] == "error").to_numpy()]
+            blank = tuple(self.blank.index[self.blank].intersection(unjudged).tolist())
+            run = replace(run, header=replace(run.header, blank_rows=blank))
         return with_faults(run, layout, rows["case_id"], row_numbers)
+
+    def scales(self, verdicts: pd.DataFrame) -> dict[str, CheckRule]:
+        """The scale of each check whose header states one."""
+        scales = {each.check: stated_scale(each) for each in self.layout.all("score")}
+        if not any(scales.values()):
+            return {}
+        names = verdicts["check"].dropna().unique() if "check" in verdicts else [DEFAULT_CHECK]
+        found = {name: scales.get(column_of_check(self.layout, name)) for name in names}
+        return {name: CheckRule(scale=scale) for name, scale in found.items() if scale}
 
     @cached_property
     def unread(self) -> dict[str, pd.Series]:
@@ -182,7 +205,7 @@ class _Reader:
             name = self.private[column]
             values = column.numbers
             if values.isna().any():
-                words = respelt(column.text.where(values.isna()), unless_blank)
+                words = respelt(column.text.where(values.isna()), read.unless_blank)
                 values = read.texts(values).fillna(words)
             found[f"{name} ({len(found) + 1})" if name in found else name] = values
         return found

@@ -4,11 +4,14 @@ from functools import partial
 
 import pandas as pd
 
-from digline.readers.options import ReadOptions
 from digline.readers.tables import cells as read
 from digline.readers.tables.building.rows import slot_of
 from digline.readers.tables.building.scales import scaled
-from digline.readers.tables.building.statuses import with_plain_statuses, with_stated_verdicts
+from digline.readers.tables.building.statuses import (
+    with_awaited,
+    with_plain_statuses,
+    with_stated_verdicts,
+)
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.items import merge_fields, with_answer_totals
@@ -18,7 +21,7 @@ from digline.readers.tables.table import for_rows
 from digline.runs.direction import implied_direction
 from digline.runs.tables import VERDICTS
 
-_DEFAULT_CHECK = VERDICTS["check"][1]
+DEFAULT_CHECK = VERDICTS["check"][1]
 
 
 def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +33,7 @@ def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
     shared = own.drop(columns=["score", "status", "predicted"], errors="ignore")
     score = layout.get("score")
     thresholds = {each.check: each for each in layout.all("threshold")}
-    judged = partial(_judged, options=layout.options, failed=_failed_calls(layout))
+    judged = partial(_judged, layout=layout, failed=_failed_calls(layout))
     parts = []
     if not score and len(checks) == 1 and checks[0].check in _renamed(layout):
         shared = own
@@ -39,7 +42,7 @@ def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
         or states_verdicts(layout, own)
         or ("predicted" in own and ("label" in own or not checks or _states_classes(layout)))
     ):
-        part = own if "check" in own or not checks else own.assign(check=_DEFAULT_CHECK)
+        part = own if "check" in own or not checks else own.assign(check=DEFAULT_CHECK)
         parts.append(judged(part, score))
         if score:
             shared = shared.drop(columns=["threshold", "direction"], errors="ignore")
@@ -56,8 +59,14 @@ def read_verdicts(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
         parts = list(map(merge_fields, parts))
     if has_lists(layout):
         matched = match_lists(layout, judged(own, None))
-        parts = [p if "check" in p else p.assign(check=_DEFAULT_CHECK) for p in parts] + matched
+        parts = [p if "check" in p else p.assign(check=DEFAULT_CHECK) for p in parts] + matched
     return pd.concat(parts) if len(parts) > 1 else parts[0]
+
+
+def column_of_check(layout: Layout, check: str) -> str | None:
+    """The `check` of the column that a check's scores are in; None for the column `score`."""
+    own = (each.check for each in layout.checks)
+    return next((name for name in own if name == check or check.endswith(f": {name}")), None)
 
 
 def _renamed(layout: Layout) -> set[str | None]:
@@ -73,19 +82,21 @@ def _failed_calls(layout: Layout) -> list[pd.Series]:
 
 
 def _judged(
-    rows: pd.DataFrame, scores: Column | None, *, options: ReadOptions, failed: list[pd.Series]
+    rows: pd.DataFrame, scores: Column | None, *, layout: Layout, failed: list[pd.Series]
 ) -> pd.DataFrame:
     """One check's rows, with the verdicts, scale and direction that its column states."""
     if "status" in rows:
         rows = with_plain_statuses(rows)
     if scores:
         rows = scaled(with_stated_verdicts(rows, scores), scores)
-        direction = options.direction_of(scores.name)
+        direction = layout.options.direction_of(scores.name)
         in_name = implied_direction(scores.name)
-        if in_name != implied_direction(scores.check or _DEFAULT_CHECK):
+        if in_name != implied_direction(scores.check or DEFAULT_CHECK):
             direction = direction or in_name
         if direction and "direction" not in rows:
             rows = rows.assign(direction=direction)
+    for column in filter(None, [scores, layout.get("status") if "status" in rows else None]):
+        rows = with_awaited(rows, column)
     for calls in failed:
         status = rows.get("status", pd.Series(None, rows.index, dtype="str"))
         rows = rows.assign(status=status.mask(for_rows(calls, rows), "error"))

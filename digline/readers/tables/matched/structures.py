@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from digline.readers.names import class_name
+from digline.readers.tables.cells import PLACEHOLDERS
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.vocabulary import meaning_of, names_ranking, names_relevant
@@ -107,7 +109,8 @@ def _hold_items(predicted: Column, label: Column, *, said_so: bool) -> bool:
 
 
 def _types_in(column: Column) -> list[type]:
-    values = map(parse_structure, column.sample.tolist())
+    found = map(parse_structure, column.sample.tolist())
+    values = (x for x in found if not isinstance(x, str) or class_name(x) not in PLACEHOLDERS)
     return [list if is_truncated(value) else type(value) for value in values]
 
 
