@@ -182,7 +182,7 @@ class Client(Shown):
         return record_labels(
             self._folder,
             self.pick_suite(suite),
-            read_labels(source, columns or {}, recall(self.store(suite)).columns),
+            read_labels(source, columns or {}, recall(self.store(suite))),
             by=creation.checked_name(by, "The labeller"),
             runs=[runs] if isinstance(runs, RunName) else list(runs or ()),
             note=_written(note),

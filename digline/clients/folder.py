@@ -21,6 +21,7 @@ from digline.runs.storage.withdrawals import WithdrawalRecord
 
 CLIENT_FILE = "client.toml"
 SUITE_FILE = "suite.toml"
+COLUMNS_FILE = "columns.toml"
 COPY_FILE = "handover.txt"
 SIGNERS_FILE = "allowed_signers"
 PRIVATE = "private"

@@ -12,7 +12,7 @@ from digline.runs.storage.envelope import digest_of
 
 # What digline itself keeps there. Committing these does not change the system under test.
 _RECORDS = re.compile(
-    rb"(^|[/\t])(runs/[^/]+\.run|references/[0-9a-f-]+/[^/]+|disclosed\.txt|suite\.toml|client\.toml"
+    rb"(^|[/\t])(runs/[^/]+\.run|references/[0-9a-f-]+/[^/]+|disclosed\.txt|(suite|client|columns)\.toml"
     rb"|(labels|receipts|withdrawals)/[0-9]+-[0-9a-f]{6}\.(labels|receipt|withdrawal)(\.sig)?"
     rb"|allowed_signers|\.gitignore|\.gitattributes)$"
 )

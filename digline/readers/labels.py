@@ -1,6 +1,6 @@
 """A table of labels: classes, lists and objects, or relevant ids."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
 from digline.readers.names import class_names, commonest_spellings, content_id, respelt
+from digline.readers.options import ReadOptions
 from digline.readers.tables.cells import PLACEHOLDERS, plain_ids
 from digline.readers.tables.files import FRAME, read_table
 from digline.readers.tables.layout import option_for
@@ -117,9 +118,7 @@ class Labels:
             raise DiglineError(f"{self.source}, row {wrong.idxmax()}: {problem}")
 
 
-def read_labels(
-    source: LabelSource, columns: Mapping[str, str], known: Mapping[str, Sequence[str]] = {}
-) -> Labels:
+def read_labels(source: LabelSource, columns: Mapping[str, str], known: ReadOptions) -> Labels:
     """The rows of the cases that have a label. `columns` gives the table's names for ours.
 
     The names that are `known` from other tables are tried before the usual ones.
@@ -131,10 +130,10 @@ def read_labels(
     if not isinstance(source, pd.DataFrame):
         source = typed_path(source)
     name = source.name if isinstance(source, Path) else FRAME
-    wanted = {ours: [*known.get(ours, ()), *usual] for ours, usual in _USUAL.items()}
+    wanted = {ours: [*known.columns.get(ours, ()), *usual] for ours, usual in _USUAL.items()}
     wanted["label"][:0] = _CORRECTED
     wanted |= {ours: [theirs] for ours, theirs in columns.items()}
-    table = read_table(source, [each for names in wanted.values() for each in names])
+    table = read_table(source, [each for names in wanted.values() for each in names], known.keys_of)
     found = {
         ours: table[present[0]]
         for ours, names in wanted.items()

@@ -1,6 +1,6 @@
 """What a user says about a source: which column is which, directions, and what to set aside."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from digline.errors import DiglineError
 from digline.readers.names import column_key
 from digline.readers.tables.vocabulary import FIELDS, LATENCY_UNITS, ROLES
 from digline.runs.invalid import describe_invalid
+from digline.runs.pseudonyms import Key, is_pseudonym
 from digline.runs.rules import CheckRule, Direction, FieldRule, FieldRules, FileModel, Rules
 from digline.runs.run import Run
 
@@ -40,6 +41,8 @@ class ReadOptions:
     """Make one run of each calendar month in a table's column of dates."""
     optional: frozenset[str] = frozenset()
     """The names that a source may lack, because they were said of an earlier one."""
+    key: Key | None = None
+    """With a client's key, a name may be given as the pseudonym of a column."""
 
     @classmethod
     def of(
@@ -91,17 +94,56 @@ class ReadOptions:
 
     def direction_of(self, name: str) -> Direction | None:
         """The direction that the user gave to a check or a column."""
-        return self._directions.get(_key(name))
+        return next(filter(None, map(self._directions.get, self.keys_of(name))), None)
 
     def ignores(self, name: str) -> bool:
         """Whether the user set a check or a column aside."""
-        return _key(name) in self._ignored
+        return bool(self._ignored) and not self._ignored.isdisjoint(self.keys_of(name))
+
+    def pseudonym(self, name: str) -> str:
+        """What stands for a name in any spelling, where it may not be written down."""
+        if self.key is None or is_pseudonym(name):
+            return name
+        return self.key.pseudonym("column", _key(name))
+
+    def keys_of(self, name: str) -> list[str]:
+        """The lookup keys of a name in a source: those of its pseudonyms, and then its own."""
+        hidden = (self.pseudonym(name), self.key.pseudonym("column", name)) if self.key else ()
+        return [*map(_key, hidden), _key(name)]
+
+    def spelt_as(self, found: Iterable[str]) -> "ReadOptions":
+        """These options, with the names that were `found` in place of their pseudonyms."""
+        hidden = {_key(name): name for name in self.names if is_pseudonym(name, "column")}
+        if not (hidden and self.key):
+            return self
+        real: dict[str, str] = {}
+        for name in found:
+            for entry in filter(None, map(hidden.get, self.keys_of(name))):
+                first = real.setdefault(entry, name)
+                for role in (role for role, names in self.columns.items() if entry in names):
+                    if first != name:
+                        raise DiglineError(
+                            f"Two columns have the name that is remembered for {role}, but for "
+                            f"case or punctuation. Rename one, or give --column {role}=NAME again."
+                        )
+        return self.renamed(lambda name: real.get(name, name))
+
+    def renamed(self, rename: Callable[[str], str]) -> "ReadOptions":
+        """These options, with each name changed."""
+        return replace(
+            self,
+            columns={role: tuple(map(rename, names)) for role, names in self.columns.items()},
+            higher=tuple(map(rename, self.higher)),
+            lower=tuple(map(rename, self.lower)),
+            ignore=tuple(map(rename, self.ignore)),
+            optional=frozenset(map(rename, self.optional)),
+        )
 
     def overlaid(self, typed: "ReadOptions") -> "ReadOptions":
         """These remembered options under those just `typed`. A source may lack remembered names."""
 
         def kept(names: Iterable[str], replacing: Sequence[str]) -> tuple[str, ...]:
-            replaced = _keys(replacing)
+            replaced = {key for name in replacing for key in self.keys_of(name)}
             return tuple(name for name in names if _key(name) not in replaced)
 
         directed = [*typed.higher, *typed.lower, *typed.ignore]
@@ -117,6 +159,7 @@ class ReadOptions:
             k=typed.k or self.k,
             by_month=typed.by_month,
             optional=frozenset(kept(self.names, typed.names)),
+            key=self.key,
         )
 
     def apply(self, run: Run) -> Run:
@@ -148,7 +191,8 @@ class ReadOptions:
 
     def unmatched(self, found: Sequence[str]) -> list[str]:
         """The names that were just given a direction and are not among those `found`."""
-        directed, keys = self.higher + self.lower, _keys(found)
+        directed = self.higher + self.lower
+        keys = {key for name in found for key in self.keys_of(name)}
         return [name for name in directed if name not in self.optional and _key(name) not in keys]
 
 

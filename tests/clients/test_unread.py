@@ -124,6 +124,73 @@ def test_columns_and_directions_are_remembered(client, tmp_path):
     assert_nothing_travels(client.path, "rossi")
 
 
+def as_in_ci(client, monkeypatch):
+    """Leave the folder as a checkout has it, with the key in a secret."""
+    monkeypatch.setenv("DIGLINE_KEY", (client.private / "key").read_text())
+    shutil.rmtree(client.private)
+
+
+def oddly_named(score):
+    return pd.DataFrame(
+        {
+            "question": [f"Question {at} at {score}" for at in range(12)],
+            "Rossi ref": list("abcdefghijkl"),
+            "Zorb": np.linspace(0.1, 0.3, 12) + score,
+            "output": [f'{{"rossi_team": "t{at % 2}", "n": 1}}' for at in range(12)],
+            "Rossi stamp": np.linspace(0, 1, 12) * score,
+        }
+    )
+
+
+def test_what_was_said_holds_wherever_the_key_is(client, tmp_path, monkeypatch):
+    columns = ["case_id=rossi-ref", "score=zorb", "group=output.rossi_team"]
+    options = [*(f"--column={each}" for each in columns), "--lower=ZORB", "--ignore=rossi_stamp"]
+    importing(client, tmp_path, oddly_named(0), *options)
+    client.suite_path("s").write_text(f"title = 'New'\nignore = {[*client.suite_file('s').ignore]}")
+    client.promote(by="Approver")
+    as_in_ci(client, monkeypatch)
+    assert "rossi" not in importing(client, tmp_path, oddly_named(0.5)[::-1]).lower()
+    comparison, run = client.compare(), client.run()
+    assert (comparison.outcome, comparison.paired) == ("worse", True)
+    assert (run.checks, list(run.unread)) == (["zorb"], [])
+    assert set(run.cases["group"]) == {"t0", "t1"}
+    assert set(run.cases["case_id"]) == set("abcdefghijkl")
+    assert_nothing_travels(client.path, "rossi")
+
+
+def test_labels_are_read_by_the_remembered_columns_in_ci(client, tmp_path, monkeypatch):
+    table = pd.DataFrame({"Rossi ref": list("abcd"), "predicted": ["yes", "no"] * 2})
+    importing(client, tmp_path, table, "--column", "case_id=Rossi ref")
+    as_in_ci(client, monkeypatch)
+    labels = pd.DataFrame({"id": range(4), "ROSSI REF": list("abcd"), "label": "yes"})
+    assert client.label(labels, by="Labeller").added == 4
+
+
+def test_a_later_option_replaces_the_remembered_one(client, tmp_path, monkeypatch):
+    table = stamped().assign(**{COLUMN: np.linspace(0, 1, 20)})
+    importing(client, tmp_path, table, "--ignore", COLUMN)
+    as_in_ci(client, monkeypatch)
+    for option, direction in (("--higher", "higher"), ("--lower", "lower")):
+        importing(client, tmp_path, table, option, COLUMN)
+        importing(client, tmp_path, table)
+        assert client.run().header.rules.check(COLUMN).direction == direction
+
+
+def test_a_real_name_in_the_remembered_columns_is_refused(client, tmp_path):
+    importing(client, tmp_path, stamped())
+    (client.path / "s" / "columns.toml").write_text(f"lower = ['{COLUMN}']")
+    result = digline(client, "import", tmp_path / "results.csv", "--suite", "s")
+    assert result.exit_code == 2 and "columns.toml" in result.output
+    assert COLUMN not in result.output
+
+
+def test_a_remembered_name_that_fits_two_columns_is_refused(client, tmp_path):
+    table = stamped().assign(Ref=range(20), REF=range(20, 40))
+    importing(client, tmp_path, table, "--column", "case_id=REF")
+    result = digline(client, "import", tmp_path / "results.csv", "--suite", "s")
+    assert result.exit_code == 2 and "give --column case_id=NAME again" in result.output
+
+
 @pytest.mark.parametrize(("option", "code"), [("--higher", 0), ("--lower", 1)])
 def test_a_direction_settles_a_stored_comparison_at_once(client, tmp_path, option, code):
     table = pd.DataFrame(
@@ -163,8 +230,7 @@ def test_a_check_named_by_free_text_travels_as_a_pseudonym(client, tmp_path, mon
     assert_nothing_travels(client.path, "rossi")
     assert digline(copy, "verify", "--report", report).exit_code == 0
 
-    monkeypatch.setenv("DIGLINE_KEY", (client.private / "key").read_text())
-    shutil.rmtree(client.private)
+    as_in_ci(client, monkeypatch)
     importing(client, tmp_path, criteria())
     assert client.compare().outcome == "not_worse"
 

@@ -109,7 +109,7 @@ def command(
     notes = [line for line in account if line not in cautions]
     notes += describe_travelling(stored, _nearby(client.suite_path(suite)), names=named)
     if remembered:
-        notes.append(f"Read with the options that are remembered in private/columns/{suite}.toml.")
+        notes.append(f"Read with the options that the folder remembers for {suite}.")
     if reading:
         notes += remember(client.store(suite), reading, importing=True)
     cautions += _unused_tables(client.store(suite), stored)

@@ -32,7 +32,7 @@ from digline.files import replace_surrogates, write_atomically
 from digline.readers.options import ReadOptions
 from digline.runs.awaiting import refuse_blank_verdicts
 from digline.runs.header import Header
-from digline.runs.pseudonyms import Key, Namer
+from digline.runs.pseudonyms import Key, Namer, is_pseudonym
 from digline.runs.redaction import NAMED_COLUMNS
 from digline.runs.run import Run
 from digline.runs.storage import envelope, private, travelling
@@ -92,10 +92,10 @@ def draft(store: SuiteStore, run: Run, key: Key, number: int, **placing: Any) ->
     checks = run.checks
     coded = {name for name in checks if key.pseudonym("check", name) in approved}
     header = replace(header, free_text_checks=header.free_text_checks | coded)
-    ignored = tuple(name for name in checks if key.pseudonym("column", name) in store.file.ignore)
+    ignored = tuple(each for each in store.file.ignore if is_pseudonym(each, "column"))
     namer = Namer(key, keep=was_stored)
     content = travelling.serialise(
-        ReadOptions(ignore=ignored).apply(replace(run, header=header)),
+        ReadOptions(ignore=ignored, key=key).apply(replace(run, header=header)),
         store.written.spelt_as(checks).rules,
         namer,
         stored=datetime.now(UTC),

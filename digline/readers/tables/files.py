@@ -1,7 +1,7 @@
 """Tables in any format, as people save them."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,12 @@ from digline.readers.text import encoding_of, opened, read_bytes
 
 FRAME = "The DataFrame"
 
+KeysOf = Callable[[str], list[str]]
 
-def read_table(source: StrPath | pd.DataFrame, expected: Collection[str]) -> pd.DataFrame:
+
+def read_table(
+    source: StrPath | pd.DataFrame, expected: Collection[str], keys_of: KeysOf | None = None
+) -> pd.DataFrame:
     """The text of a table's cells, indexed by the number of each row in its file.
 
     Parameters
@@ -32,6 +36,8 @@ def read_table(source: StrPath | pd.DataFrame, expected: Collection[str]) -> pd.
     expected
         Names of columns. They find the header and the sheet, and a column that has one of them
         in another letter case or spacing takes this spelling.
+    keys_of
+        The keys by which a column is looked for among those, if there are others than its own.
 
     Examples
     --------
@@ -39,7 +45,7 @@ def read_table(source: StrPath | pd.DataFrame, expected: Collection[str]) -> pd.
       case_id label
     1       7   yes
     """
-    spelling = _Spelling(expected)
+    spelling = _Spelling(expected, keys_of)
     if isinstance(source, pd.DataFrame):
         table = records.from_frame(source, FRAME, spelling.knows)
     else:
@@ -130,12 +136,16 @@ def read_tables(content: bytes, source: str, known: Known) -> dict[str, Table]:
 class _Spelling:
     """Gives columns the names that a caller expects."""
 
-    def __init__(self, expected: Collection[str]) -> None:
+    def __init__(self, expected: Collection[str], keys_of: KeysOf | None = None) -> None:
+        self._keys_of = keys_of or (lambda name: [column_key(name)])
         self._expected = {column_key(name): name for name in expected}
         self._last: tuple[list[str], list[str]] = ([], [])
 
     def knows(self, name: str) -> bool:
-        return column_key(name) in self._expected
+        return self._find(name) is not None
+
+    def _find(self, name: str) -> str | None:
+        return next((self._expected[x] for x in self._keys_of(name) if x in self._expected), None)
 
     def respell(self, record: dict[str, Any], source: str) -> dict[str, Any]:
         return dict(zip(self.of(list(record), source), record.values(), strict=True))
@@ -145,7 +155,7 @@ class _Spelling:
             return self._last[1]
         names: list[str] = []
         for at, written in enumerate(header, 1):
-            name = self._expected.get(column_key(written)) or written.strip()
+            name = self._find(written) or written.strip()
             if name in names and self.knows(name):
                 raise DiglineError(
                     f"{source}: two columns are called {discreet(name)!r}. Rename one."

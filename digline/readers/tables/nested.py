@@ -43,6 +43,28 @@ def flatten(table: Table, named: list[str]) -> Table:
     return replace(table, cells=cells.set_axis([name for name, _ in columns], axis=1))
 
 
+def inner_names(table: Table) -> Iterator[str]:
+    """The name of each column that `flatten` could make out of another."""
+    for name, cells in table.cells.items():
+        yield from _paths(str(name), cells, _DEEPEST)
+
+
+def _paths(name: str, cells: pd.Series, depth: int) -> Iterator[str]:
+    objects = _objects(cells) if depth else []
+    if not (keys := _keys_in(objects)):
+        yield from (path for path, _ in _all_passed(name, cells))
+    for inner in keys:
+        yield (path := f"{name}.{inner}")
+        values = column_of([each.get(inner) if each else None for each in objects])
+        yield from _paths(path, values, depth - 1)
+
+
+def _keys_in(objects: list[dict[Any, Any] | None]) -> list[Any]:
+    """Empty where there are too many to be the names of columns."""
+    keys = list({inner: None for each in objects if each for inner in each})
+    return keys if len(keys) <= _MOST_KEYS else []
+
+
 def _expand(
     name: str, cells: pd.Series, named: list[str], source: str, depth: int
 ) -> Iterator[tuple[str, pd.Series]]:
@@ -50,8 +72,7 @@ def _expand(
     wanted = [each for each in named if each.startswith(f"{key}_")]
     whole = key in named or (meaning_of(name) in _WHOLE and key != "outputs") or key in _ITEMS
     objects = _objects(cells) if depth and (wanted or not whole) else []
-    keys = list({inner: None for each in objects if each for inner in each})
-    if not 0 < len(keys) <= _MOST_KEYS:
+    if not (keys := _keys_in(objects)):
         yield name, cells
         if not whole:
             yield from _all_passed(name, cells)

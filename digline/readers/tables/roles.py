@@ -16,7 +16,7 @@ from digline.readers.tables.faults import find_lists_of_faults, reports_fault
 from digline.readers.tables.ids import find_cases, find_id_parts
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.structures import await_labels, find_items, find_structures
-from digline.readers.tables.nested import flatten
+from digline.readers.tables.nested import flatten, inner_names
 from digline.readers.tables.pairs import find_pairs, hold_pairs, judged_in, truths_of
 from digline.readers.tables.result_columns import (
     find_results,
@@ -43,6 +43,8 @@ def recogniser(options: ReadOptions) -> Known:
 
     @cache
     def is_known(name: str) -> bool:
+        if options.key and named and named.intersection(options.keys_of(name)):
+            return True
         if len(name) > longest or not any(map(str.isalpha, name)):
             return name in typed
         short = len(name.split()) <= 3 and not re.search(r"[,;\t|:]", name)
@@ -54,6 +56,7 @@ def recogniser(options: ReadOptions) -> Known:
 
 def assign_roles(table: Table, options: ReadOptions) -> Layout:
     """The layout of a table, in which no column is left without a role."""
+    options = _without_pseudonyms(options, table)
     layout = Layout(flatten(table, options.names), options)
     find_pairs(layout)
     _apply_options(layout)
@@ -82,6 +85,11 @@ def assign_roles(table: Table, options: ReadOptions) -> Layout:
     refusals.refuse_ranked_rows(layout)
     keep_systems_apart(layout)
     return layout
+
+
+def _without_pseudonyms(options: ReadOptions, table: Table) -> ReadOptions:
+    """A pseudonym stands for a column or, failing that, for a key inside one."""
+    return options.spelt_as(map(str, table.cells)).spelt_as(inner_names(table))
 
 
 def _apply_options(layout: Layout) -> None:

@@ -85,6 +85,7 @@ def has_plain_results(wide: WideTable, source: str) -> bool:
 def read_wide(wide: WideTable, table: Table, options: ReadOptions) -> Contents:
     """The runs in such a table. Columns of no check are left to the reader of plain tables."""
     cells = wide.cells
+    options = options.spelt_as(map(str, cells))
     used = {name for each in wide.checks.values() for name in each.names}
     # Any other column is a check too if it holds verdicts, or the user gives its direction.
     others = [
