@@ -94,6 +94,8 @@ def compare_stored(
     if (positive := settings.get("positive")) is not None:
         store.policy.declared["class"] |= disclosure.spellings([str(positive)])
     approval = store.approval(reference)
+    if run is None:
+        store.refuse_missing_latest(approval)
     idle = run is None and not store.has_run_since(approval)
     if run is None:
         run = approval.record.runs[-1].id if idle else pick_latest(store, reference, settings)
@@ -133,7 +135,9 @@ def pick_latest(
     store: SuiteStore, reference: int | None = None, settings: Mapping[str, Any] = {}
 ) -> str:
     """The id of the run to compare when none is named, unless that choice could hide a loss."""
-    latest = store.latest(None if reference is None else store.approval(reference))
+    since = None if reference is None else store.approval(reference)
+    store.refuse_missing_latest(since)
+    latest = store.latest(since)
     if other := find_doubtful(store, latest, reference, settings):
         raise DiglineError(latest.describe_doubt(other))
     return latest.run.id
@@ -141,6 +145,7 @@ def pick_latest(
 
 def gravest_latest(store: SuiteStore) -> str:
     """The id of the run to open where one can be chosen afterwards, as in a notebook."""
+    store.refuse_missing_latest()
     latest = store.latest()
     return (find_doubtful(store, latest) or latest.run).id
 

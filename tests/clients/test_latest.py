@@ -14,11 +14,43 @@ def measured(year, broken=0):
     return run(broken, header={"time": datetime(year, 1, 1, tzinfo=UTC)})
 
 
-def test_deleting_the_failing_run_turns_nothing_green(accepted, tmp_path):
+@pytest.mark.parametrize("after_a_good_run", [False, True])
+def test_deleting_the_failing_run_turns_nothing_green(client, tmp_path, after_a_good_run):
+    client.add(run(), "s")
+    client.promote(by="Approver")
+    if after_a_good_run:
+        client.add(run(), "s")
+    failing = client.add(run(12), "s").header
+    Path(failing.source).unlink()
+    report = ["report", "-o", tmp_path / "report.html"]
+    for words in (["compare"], report, ["promote", "--by", "Approver"]):
+        result = digline(client, *words)
+        assert result.exit_code == 2 and f"{failing.id}, was stored and is missing" in result.output
+    for call in (client.compare, client.run, lambda: Workspace(client)):
+        with pytest.raises(dl.DiglineError, match="was stored and is missing"):
+            call()
+    assert digline(client, "compare", "--run", 1).exit_code == 0
+    client.add(run(), "s")
+    assert digline(client, "compare").exit_code == 0
+
+
+def test_clearing_out_old_runs_blocks_nothing(client, tmp_path):
+    for _ in range(2):
+        client.add(run(), "s")
+    client.promote(by="Approver")
+    for path in client.path.glob("s/runs/*"):
+        path.unlink()
+    copy = dl.Client(client.handover(tmp_path / "copy").path)
+    assert [each.code for each in copy.compare().findings] == ["no_run"]
+    client.add(run(), "s")
+    assert client.compare().outcome == "not_worse"
+
+
+def test_withdrawing_the_failing_run_turns_nothing_green(accepted, tmp_path):
     Path(accepted.run().header.source).unlink()
+    accepted.withdraw(2, by="Approver", reason="A test file")
     result = digline(accepted, "compare", "--junit", tmp_path / "junit.xml")
     assert result.exit_code == 3 and "no run since the acceptance" in result.output
-    assert "A later run, 0002-" in result.output
     assert (tmp_path / "junit.xml").read_text().count("<error") == 3
     found = json.loads(digline(accepted, "compare", "--json").stdout)
     assert [each["code"] for each in found["findings"]] == ["no_run"]

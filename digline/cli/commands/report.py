@@ -136,6 +136,7 @@ def _acceptance(selection: Selection) -> Selection | None:
         return replace(selection, reference=(run,), candidate=run)
     assert not isinstance(selection.reference, tuple)
     approval = store.approval(selection.reference)
-    if selection.candidate is None and not store.has_run_since(approval):
-        return replace(selection, candidate=approval.record.runs[-1].id)
-    return None
+    if selection.candidate is not None or store.has_run_since(approval):
+        return None
+    store.refuse_missing_latest(approval)
+    return replace(selection, candidate=approval.record.runs[-1].id)

@@ -1,6 +1,6 @@
 """Which run is the latest, and whether it came after the acceptance."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -101,6 +101,15 @@ def find_latest(
     run = max([each for each in since if each.id not in passed] or runs, key=order_measured)
     undated = [each for each in runs if not each.date_given]
     return Latest(run, _stored_last(undated, run, records))
+
+
+def refuse_missing(latest: Latest, missing: Collection[str]) -> None:
+    """Refuse to choose among runs if one that could be the latest is among the `missing`."""
+    for run in (each for each in (latest.run, *latest.rivals) if each.id in missing):
+        raise DiglineError(
+            f"A later run, {run.id}, was stored and is missing, so no other is taken as the "
+            f"latest. {RESTORE_OR_WITHDRAW} Or name another run, as with --run."
+        )
 
 
 def _stored_last(

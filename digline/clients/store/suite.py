@@ -26,6 +26,7 @@ from digline.clients.store.latest import (
     find_replaced,
     order_measured,
     passed_over,
+    refuse_missing,
     runs_since,
 )
 from digline.clients.store.rematching import ITEMS, RANKINGS
@@ -235,6 +236,7 @@ class SuiteStore:
     def find(self, wanted: str | int | None) -> Stored:
         """The run of this id, number or imported name, or else the latest, if that is certain."""
         if wanted is None:
+            self.refuse_missing_latest()
             wanted = self.latest().certain().id
         present = catalogue.run_files(self.folder, self.suite)
         known = receipts.paths(self.folder, self.suite) | present
@@ -255,6 +257,14 @@ class SuiteStore:
         """It is looked for first among the runs `since` an approval, by default the last."""
         approvals = self.approvals[: since.record.number] if since else self.approvals
         return find_latest(self.suite, self.records, approvals)
+
+    def refuse_missing_latest(self, since: StoredApproval | None = None) -> None:
+        """Where no run is named, an earlier one must not stand in for one that was deleted."""
+        missing = {each.id for each in self.missing if each.finished and each.kind == "suite"}
+        if missing:
+            whole = copy(self)
+            whole.deleted = {}
+            refuse_missing(whole.latest(since), missing)
 
     def has_run_since(self, approval: StoredApproval) -> bool:
         """Whether a whole run came after this acceptance."""
