@@ -7,7 +7,7 @@ from digline.analysis.gate import Comparison
 
 def list_added(comparison: Comparison) -> pd.DataFrame:
     """The `added` rows of `Comparison.cases`, with whether each one `fails` in most samples."""
-    table, verdicts = comparison.cases, comparison.candidate.verdicts
+    table, verdicts = comparison.case_table.notable, comparison.candidate.verdicts
     added = table[(table["change"] == "added") & ~table["suspended"]]
     if not comparison.paired:  # new cases are the very thing that was compared
         added = added[added["check"].isin(comparison.checks.index[comparison.checks["cases"] == 0])]

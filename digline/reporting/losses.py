@@ -91,7 +91,7 @@ class Losses:
 
 
 def find_losses(comparison: Comparison, words: Words) -> Losses:
-    table = comparison.cases
+    table = comparison.case_table.notable
     worse = table[table["change"].isin(["broke", "fell"])]
     is_real = worse["beyond_noise"] | worse["blocks"]
     if comparison.rules.margin:  # none blocks, and none was put down to chance

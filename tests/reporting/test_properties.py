@@ -143,7 +143,10 @@ def test_the_page_agrees_with_the_tables(seed, tmp_path):
         page["groups"], "groups.more", locale
     )
     assert groups == c.groups.query("beyond_noise")["group"].nunique()
-    real = c.cases.query("change in ['broke', 'fell'] and (beyond_noise or blocks)")
+    under_a_margin = " or change == 'broke'" * bool(c.rules.margin)
+    real = c.cases.query(
+        f"change in ['broke', 'fell'] and (beyond_noise or blocks{under_a_margin})"
+    )
     cases = len(page["cases"].findall(".//tbody/tr")) + more(page["cases"], "cases.more", locale)
     assert cases == real["case_id"].nunique()
 

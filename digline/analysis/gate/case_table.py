@@ -45,6 +45,11 @@ class CaseTable:
         """The rows that moved, block or are worth a retest, which is all that a verdict needs."""
         return self._rows(self._order(self._column("blocks") | self._column("retest")))
 
+    def count_cases(self) -> int:
+        """How many cases have a row in `table`."""
+        listed = (self._column("change") != SAME) | self._paired
+        return int(np.count_nonzero(np.bincount(self._column("case")[listed])))
+
     def _column(self, name: str) -> Any:
         return np.concatenate(self._parts[name])
 

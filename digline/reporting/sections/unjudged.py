@@ -13,7 +13,7 @@ LONGEST_REASON = 300
 
 def fill(report: Content) -> dict[str, Any]:
     comparison, checks, words = report.comparison, report.of_checks, report.words
-    table, verdicts = comparison.cases, comparison.candidate.verdicts
+    table, verdicts = comparison.case_table.notable, comparison.candidate.verdicts
     missing = table[
         (table["judged_after"] == 0) & ~table["suspended"] & (table["change"] != "unlabelled")
     ]
@@ -24,12 +24,13 @@ def fill(report: Content) -> dict[str, Any]:
     counted = ~verdicts["case_id"][failed_attempts.index].isin(suspended)
     attempts = failed_attempts[counted].value_counts()
 
-    sentences, everything = [], table["case_id"].nunique()
+    sentences, everything = [], comparison.case_table.count_cases()
     for check in sorted(checks, key=lambda each: (-each.row["left_out"], each.gravity)):
         title, name = check.title, check.check
         if errors := unjudged.get(name):
+            every = comparison.cases
             judged = (
-                (table["check"] == name) & (table["judged_after"] > 0) & ~table["suspended"]
+                (every["check"] == name) & (every["judged_after"] > 0) & ~every["suspended"]
             ).sum()
             count = words.share_of(judged, judged + errors)
             sentences.append(words("unjudged.errors", check=title, count=count, n=errors))
