@@ -40,6 +40,14 @@ class Commands(click.Group):
                 return command
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_second_file(command, ctx, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -54,6 +62,16 @@ class Commands(click.Group):
             raise Refusal(f"{error.filename or 'System error'}: {error.strerror}.") from None
         except Exception as error:
             raise Refusal(_fault_without_text(error)) from None
+
+
+def _refuse_second_file(command: click.Command, parent: click.Context, args: list[str]) -> None:
+    """Of two files for an option that takes one, click would drop the first in silence."""
+    ctx = click.Context(command, parent, command.name, resilient_parsing=True)
+    *_, given = command.make_parser(ctx).parse_args(list(args))
+    for option in given:
+        names_file = isinstance(option.type, click.Path) or option.metavar == "FILE"
+        if names_file and not option.multiple and given.count(option) > 1:
+            raise click.UsageError(f"{option.opts[-1]} takes one path. Give it once.", ctx)
 
 
 def _fault_without_text(error: Exception) -> str:

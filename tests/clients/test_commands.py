@@ -225,3 +225,12 @@ def test_calls_take_a_path_from_the_home_folder(accepted, tmp_path, monkeypatch)
     dl.Client("~/acme").handover("~/copy")
     assert dl.portfolio(["~/copy"]).table["outcome"].tolist() == ["worse"]
     assert dl.report(accepted.compare(), "~/report.html") == tmp_path / "report.html"
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [("compare", "--retests"), ("compare", "--junit"), ("report", "--output"), ("run", "--cases")],
+)
+def test_a_second_file_for_one_option_is_refused(accepted, tmp_path, command, option):
+    result = digline(accepted, command, option, tmp_path / "a", option, tmp_path / "b")
+    assert result.exit_code == 2 and f"{option} takes one path" in result.output

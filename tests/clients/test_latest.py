@@ -188,3 +188,16 @@ def test_runs_that_came_together_leave_no_latest_whatever_their_date(cleared, ye
     cleared.add_all([measured(year, 12), measured(year)], "s")
     assert digline(cleared, "compare").exit_code == 2
     assert dl.portfolio(cleared.path).table["attention"].tolist() == ["inconclusive"]
+
+
+def test_retests_can_be_stored_when_the_latest_run_is_in_doubt(accepted, tmp_path):
+    first, _ = accepted.add_all([run(1), run(2)], "s")
+    table(1, cases=1, samples=4).to_csv(tmp_path / "again.csv", index=False)
+    words = ["import", tmp_path / "again.csv", "--suite", "s"]
+    refused = digline(accepted, *words, "--retests")
+    assert refused.exit_code == 2 and "--run" in refused.output
+    assert digline(accepted, *words, "--run", first.header.id).exit_code == 2
+    assert digline(accepted, *words, "--retests", "--run", first.header.id).exit_code == 0
+    stored = accepted.run("s", 5).verdicts
+    assert len(stored) == len(first.verdicts) + 8
+    assert set(stored["case_id"][stored["status"] == "fail"]) == {"order-000"}

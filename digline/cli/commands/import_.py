@@ -52,6 +52,7 @@ _USUAL_COLUMNS = {
 @click.option("--by-month", is_flag=True, help="Store one run for each month in a column of dates.")
 @click.option("--new-sample", is_flag=True, help="Its ids name other cases than in earlier runs.")
 @click.option("--retests", is_flag=True, help="FILE has the latest run's cases, asked again.")
+@click.option("--run", "retested", metavar="ID", help="With --retests: the run, if not the latest.")
 @read_options
 @folder_option
 def command(
@@ -62,6 +63,7 @@ def command(
     by_month: bool,
     new_sample: bool,
     retests: bool,
+    retested: str | None,
     reading: ReadOptions,
     folder: Path,
     **about: Any,
@@ -85,6 +87,8 @@ def command(
 
     if date and by_month:
         raise click.UsageError("--by-month takes the dates from the file. Leave --date out.")
+    if retested and not retests:
+        raise click.UsageError("--run names the run that was retested. Give --retests with it.")
     about["time"] = date and as_time(date)
     client = Client(folder)
     store = SuiteStore(Folder(folder), suite)
@@ -95,8 +99,7 @@ def command(
     loaded.update({name: with_known_classes(store, run) for name, run in loaded.items()})
     runs = [replace(run, header=_described(run.header, **about)) for run in loaded.values()]
     if retests:
-        latest = client.run(suite)
-        runs = [with_retests(latest, pool_runs(runs))]
+        runs = [with_retests(client.run(suite, retested), pool_runs(runs))]
     date_given = bool(date or by_month)
     kept = store_runs(store.folder, suite, runs, new_sample=new_sample, date_given=date_given)
     stored = [each.run for each in kept if each.is_new]

@@ -13,13 +13,18 @@ from digline.display.shell import for_suite
 
 @click.command("rejudge")
 @click.argument("run", required=False)
+@click.option("--run", "named", metavar="ID", help="The same as RUN.")
 @calling_options
-def command(*, folder: Path, suite: str, run: str | None, **options: Any) -> None:
+def command(
+    *, folder: Path, suite: str, run: str | None, named: str | None, **options: Any
+) -> None:
     """Judge a run's outputs again, under today's checks.
 
     RUN defaults to the latest. The system is not called, and the result is stored as a new run.
     """
-    judged = open_suite(folder, suite).rejudge(run, **options)
+    if run and named:
+        raise click.UsageError("Name one run, as RUN or with --run.")
+    judged = open_suite(folder, suite).rejudge(run or named, **options)
     run_id = f"--run {judged.header.id}"
     step = "Compare it with the reference, or promote it to accept today's checks."
     show(replace(judged._view(), step=step, how=[for_suite("compare", suite, run_id)]))
