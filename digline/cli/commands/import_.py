@@ -26,12 +26,6 @@ if TYPE_CHECKING:
     from digline.runs.header import Header
     from digline.runs.run import Run
 
-_USUAL_COLUMNS = {
-    *("input", "context", "expected", "output", "reason", "error", "suspension", "prompt"),
-    *("question", "answer", "response", "text", "comment", "comments", "note", "notes"),
-    *("metadata", "name", "email", "customer", "user", "date", "description", "explanation"),
-}
-
 
 @click.command("import")
 @click.argument("file")
@@ -108,8 +102,7 @@ def command(
     # The names of columns, runs, classes and groups come from the data: no log may hold them.
     named = interactive()
     cautions, described = loaded.cautions(names=named), loaded.describe(names=named)
-    account = (described if named else _for_a_log(described, runs)).split("\n")
-    notes = [line for line in account if line not in cautions]
+    notes = [line for line in described.split("\n") if line not in cautions]
     notes += describe_travelling(stored, _nearby(client.suite_path(suite)), names=named)
     if remembered:
         notes.append(f"Read with the options that the folder remembers for {suite}.")
@@ -213,13 +206,3 @@ def _described(header: Header, prompts: tuple[Path, ...], **given: object) -> He
     recorded = {name: Prompt(digest=digest(text), text=text) for name, text in texts.items()}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value}
     return replace(header, prompts={**header.prompts, **recorded}, **changes)
-
-
-def _for_a_log(description: str, runs: list[Run]) -> str:
-    """A column's name can be client text too, so only the usual ones are given."""
-    fields = dict.fromkeys(name for run in runs for name in run.payload["field"].unique())
-    named = [name for name in fields if name in _USUAL_COLUMNS]
-    if others := len(fields) - len(named):
-        named.append(f"other columns: {others:,} (a terminal shows their names)")
-    understood = description.partition("\nKept private:")[0]
-    return f"{understood}\nKept private: {', '.join(named) or 'nothing but the ids'}"
