@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 import digline as dl
+from digline.clients.sharing.declaring import describe_travelling
 from digline.runs.rules import Commitment
+from tests.clients.folders import configure, run
 
 TYPED = """\
 # Agreed in March.
@@ -123,3 +125,46 @@ def test_a_floor_set_on_pseudonyms_holds_at_the_clients(client, tmp_path):
         table = client.compare("s", travelling=travelling).commitments
         assert table["value"].iloc[0] == pytest.approx(proposal.measured.value)
         assert table["kept"].all()
+
+
+def follow(advice, text):
+    """suite.toml, after doing as the advice says."""
+    start = next(at for at, line in enumerate(advice) if line.startswith("To show"))
+    how, added = advice[start], "\n".join(line.strip() for line in advice[start + 1 :])
+    if "at the top" in how or "at the end" in how:
+        return f"{added}\n{text}" if "at the top" in how else f"{text}\n{added}"
+    opening = "[" if "to the list" in how else "{"
+    return text.replace(opening, f"{opening}{added}, ", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        'fields = ["vessel"]',
+        "[fields.Vessel]\nsimilarity = 0.9",
+        "fields.vessel.similarity = 0.9",
+        "fields = {vessel = {similarity = 0.9}}",
+        '[fields."*"]\nsimilarity = 0.9',
+    ],
+)
+def test_the_advice_on_declaring_fields_works_in_any_file(client, text):
+    configure(client, text)
+    answer = '{"vessel": "Aurora", "port of call": "Bari"}'
+    loaded = dl.load(pd.DataFrame({"case_id": ["a"], "predicted": answer, "label": answer}))
+
+    def advice():
+        return list(describe_travelling([client.add(loaded, "s")], path, names=True))
+
+    path = client.suite_path("s")
+    configure(client, follow(advice(), text))
+    assert advice()[-1] == "Fields that travel as pseudonyms: 0 of 2."
+    if "*" in text:
+        assert {rule.similarity for rule in client.suite_file("s").fields.values()} == {0.9}
+
+
+def test_the_advice_on_declaring_groups_extends_their_list(client):
+    configure(client, text := 'groups = ["north"]\nclasses = ["yes", "no"]')
+    advice = list(describe_travelling([client.add(run(), "s")], client.suite_path("s"), names=True))
+    configure(client, follow(advice, text))
+    assert sorted(client.suite_file("s").groups) == ["north", "south"]
