@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 from digline.clients import creation
 from digline.clients.config import ClientFile, SuiteFile
 from digline.clients.folder import SUITE_FILE, Folder
-from digline.clients.store import catalogue, writing
+from digline.clients.store import catalogue
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
-from digline.readers.dates import as_time
 from digline.readers.options import Names, ReadOptions
 from digline.runs.run import Run
 
@@ -123,9 +122,12 @@ class Client(Shown):
         Run
             The run as it is stored, with its id and digest.
         """
+        from digline.clients.store.writing import store_runs
+        from digline.readers.dates import as_time
+
         if date is not None and isinstance(run, Run):
             run = replace(run, header=replace(run.header, time=as_time(date)))
-        (kept,) = writing.store_runs(
+        (kept,) = store_runs(
             self._folder, suite, [run], new_sample=new_sample, date_given=date is not None
         )
         return kept.run
@@ -138,7 +140,9 @@ class Client(Shown):
         list of Run
             The runs as they are stored.
         """
-        kept = writing.store_runs(self._folder, suite, list(runs), new_sample=new_sample)
+        from digline.clients.store.writing import store_runs
+
+        kept = store_runs(self._folder, suite, list(runs), new_sample=new_sample)
         return [each.run for each in kept]
 
     def label(
@@ -285,8 +289,11 @@ class Client(Shown):
         list of Run
             Its runs, under its frozen rules.
         """
-        store = self.store(suite)
-        known = None if like is None else writing.names_in(store.folder, like)
+        store, known = self.store(suite), None
+        if like is not None:
+            from digline.clients.store.writing import names_in
+
+            known = names_in(store.folder, like)
         return store.reference(store.approval(number), travelling=travelling, known=known)
 
     def promote(

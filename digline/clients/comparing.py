@@ -16,7 +16,6 @@ from digline.clients.audit.repeated import count_cases, find_repeated, on_new_al
 from digline.clients.audit.timeline import on_new_cases
 from digline.clients.audit.trend import as_remarks, describe_missing, follow, missing_among, window
 from digline.clients.sharing import disclosure
-from digline.clients.store import writing
 from digline.clients.store.latest import Latest, order_measured
 from digline.clients.store.pooled import pool_measurements
 from digline.clients.store.suite import SuiteStore
@@ -261,6 +260,8 @@ def _candidate(
     """The run in its stored form and, if it is not stored, the names that it brings."""
     if not isinstance(run, Run):
         return store.run(store.find(run), travelling=travelling), {}
+    from digline.clients.store import writing  # slow to import, and stored runs do without it
+
     if run.header.digest:
         writing.check_owner(store.folder, run)
         if not store.corrects and run.header.labellings and run.header.suite == store.suite:

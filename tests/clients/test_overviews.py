@@ -97,3 +97,12 @@ def test_the_portfolio_points_out_a_model_that_hurt_several_clients(tmp_path):
     assert mixed.table["outcome"].isna().tolist() == [True, True, False]
     assert mixed.table["attention"].tolist() == ["damaged", "not_compared", "none"]
     assert "edited" in repr(mixed) and mixed.plot()
+
+
+def test_comparing_stored_runs_imports_nothing_that_stores_them(releases):
+    unneeded = {"digline.clients.store.writing", "digline.readers.dates", "tomlkit"}
+    script = (
+        "import sys, digline; digline.Client(sys.argv[1]).compare(run=1);"
+        f"assert not {unneeded | {'charset_normalizer'}} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, releases.path], check=True)
