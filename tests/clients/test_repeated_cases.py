@@ -6,6 +6,7 @@ import pytest
 
 import digline as dl
 from digline.clients.store.same_cases import Overlap, Sample
+from digline.runs.rules import Commitment
 from tests.clients.folders import configure, digline
 from tests.clients.test_audit_samples import cover
 from tests.clients.test_labels import add
@@ -267,3 +268,15 @@ def test_labels_that_cycle_do_not_make_samples_the_same(client):
         add(client, in_turn(1), date="2026-01-20")
     add(client, in_turn(1), date="2026-01-20", new_sample=True)
     assert counts(client) == [["kept", 200]]
+
+
+def test_the_text_says_when_a_commitment_had_the_cases_compared_as_new(client):
+    def sample(prefix):
+        return dl.load(pd.DataFrame({"case_id": [f"{prefix}{at}" for at in range(40)], "score": 1}))
+
+    client.add(sample("old"), "s")
+    client.save_commitments("s", [Commitment(metric="pass_rate", floor=0.5, new_cases=40)])
+    client.promote(by="Approver")
+    for prefix, said in (("old", False), ("new", True)):
+        client.add(sample(prefix), "s")
+        assert ("compared as new ones" in digline(client, "compare").output) == said

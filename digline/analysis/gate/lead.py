@@ -43,7 +43,8 @@ def _points(
         instead["loss.broke"] = ""
     if c.outcome != "not_worse":
         unmatched = any(each.key == "nothing_right" for each in c.findings)
-        return [*key_points.tell(kinds, headline, instead), _never_right(rows) * (not unmatched)]
+        told = key_points.tell(kinds, headline, instead)
+        return [*told, _never_right(rows) * (not unmatched), _as_new_cases(c)]
     falling = any(each.key == "over_time.falling" for each in c.findings)
     urgent = _WARNINGS + ("over_time",) * falling
     warnings = [kind for kind in kinds if kind[0].key.startswith(urgent)]
@@ -53,8 +54,20 @@ def _points(
         *key_points.tell(warnings, headline),
         _largest_change(rows[: len(c.checks)]),
         c.sensitivity(),
+        _as_new_cases(c),
         *key_points.tell(others, headline),
     ]
+
+
+def _as_new_cases(c: Any) -> str:
+    """Where a commitment can bring the weaker test about, with no setting in the rules."""
+    implied = any(each.new_cases for each in c.rules.commitments)
+    if not (implied and c.rules.new_cases) or c.reference[0].header.rules.new_cases:
+        return ""
+    return (
+        "The cases were compared as new ones, as a whole and not one by one. "
+        "If they are the accepted cases, check their ids."
+    )
 
 
 def _name_groups(groups: pd.DataFrame) -> str:
