@@ -36,7 +36,10 @@ def test_it_opens_whole(root, tmp_path, line_end):
     assert "Invented ticket c0" in labelled_late.payload["text"].tolist()
 
     for each in (client, dl.Client(client.handover(tmp_path / "copy").path)):
-        measured = [each.compare(suite).commitments.iloc[0] for suite in ("invoices", "routing")]
+        with pytest.raises(dl.DiglineError, match="0006-e6d0c5, was stored and is missing"):
+            each.compare("routing")
+        compared = each.compare("invoices"), each.compare("routing", run=5)
+        measured = [comparison.commitments.iloc[0] for comparison in compared]
         assert [(row["state"], row["value"]) for row in measured] == [
             ("breached", 0.5),
             ("kept", 0.9),
