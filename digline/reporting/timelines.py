@@ -46,9 +46,10 @@ def describe_trend(trend: Trend, words: Words) -> dict[str, Any]:
         or rows["alarm"].any()
         or _find_limit(trend, rows) is not None
     ][:MOST_CHARTS]
+    has_recovered = trend.outcome == "worse" and not trend.is_falling
     return {
-        "tone": TONES[trend.outcome],
-        "outcome": trend.outcome,
+        "tone": "neutral" if has_recovered else TONES[trend.outcome],
+        "outcome": "recovered" if has_recovered else trend.outcome,
         "headline": trend.headline(words.locale),
         "findings": [words.finding(each).text(words.locale) for each in trend.findings],
         "charts": [_chart(trend, rows, words) for rows in drawn],

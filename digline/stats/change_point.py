@@ -9,6 +9,7 @@ from digline.stats.arrays import Floats, Ints, divide
 from digline.stats.quantiles import normal_quantile
 
 _MOST_WINDOWS = 8_000_000  # simulated, over all trials
+_WITHIN_NOISE = 1.645  # one-sided, at 5%
 
 
 def scan(
@@ -48,6 +49,31 @@ def scan(
     z = np.nan_to_num(np.sign(old - new) * np.sqrt(np.maximum(deviance, 0)))
     best = z.argmax(axis=1, keepdims=True)
     return np.take_along_axis(z, best, 1)[:, 0], np.take_along_axis(start, best, 1)[:, 0] - 1
+
+
+def has_recovered(
+    values: Floats, weights: Floats, variance: float | None, since: int, limit: float
+) -> bool:
+    """Whether the last runs rose from a fall by `limit`, and are back at the reference's level.
+
+    A deep fall weighs on `scan` long after it has ended. It takes two runs to show the end, so
+    that a system that fails every other time is not cleared. The arrays are those of `scan`, and
+    `since` is the first run of the fall.
+    """
+
+    def fall(values: Floats, weights: Floats) -> tuple[float, int]:
+        variances = None if variance is None else np.full(len(values) - 1, variance)
+        statistic, start = scan(values, weights, variances, len(values))
+        return statistic[-1], start[-1] + 1
+
+    later, sizes = values[since + 1 :], weights[since + 1 :]
+    if np.count_nonzero(sizes) < 3:
+        return False
+    rise, start = fall(1 - later, sizes)
+    if rise <= limit or np.count_nonzero(sizes[start:]) < 2:
+        return False
+    left, _ = fall(np.r_[values[0], later[start:]], np.r_[weights[0], sizes[start:]])
+    return bool(left <= _WITHIN_NOISE)
 
 
 def _divergence(share: Floats, expected: Floats) -> Floats:

@@ -37,6 +37,10 @@ RETEST_SHARE = 0.6
 """Of alpha, for retests where there are any. Rows: 5 v 1, then retests."""
 TREND_AGGREGATE_SHARE = 0.25
 """Of a trend's alpha, for precision, recall and the like. Rows: benchmarks/trend.py."""
+TREND_DETAIL_SHARE = 0.1
+"""Set aside before that, for the classes and fields that nobody named. Rows: 10 classes."""
+TREND_SINGLE_RUN_SHARE = 0.05
+"""Left by a trend to a statement's comparisons of single runs, which also test the groups."""
 
 # Rule 3.
 

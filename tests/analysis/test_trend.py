@@ -102,3 +102,27 @@ def test_a_fall_within_one_day_is_not_said_to_lie_between_two():
     (fall,) = found.findings
     assert fall.text().endswith("on average over several runs of 28 March 2026.")
     assert fall.text("it").count("28 marzo 2026") == 1
+
+
+def test_a_class_that_nobody_named_is_followed():
+    truth = np.array(["a"] * 180 + ["b"] * 200 + ["c"] * 20)
+    before = labelled(truth, np.where(np.arange(400) < 20, "b", truth))
+    after = labelled(truth, np.where(truth == "c", "b", truth))
+    t = dl.trend(before, [after], new_cases=True)
+    assert t.table[t.table["alarm"]][["metric", "class"]].to_numpy().tolist() == [["recall", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("passed", "is_falling"),
+    [
+        ([40, 181, 179], False),
+        ([40, 181], True),
+        ([40, 181, 40, 181], True),
+        ([40, 165, 165], True),
+    ],
+)
+def test_a_deep_fall_ends_with_two_runs_at_the_accepted_level(passed, is_falling):
+    t = dl.trend(month(360, cases=400), year(passed), new_cases=True)
+    assert (t.outcome, t.is_falling) == ("worse", is_falling)
+    assert ("recovered" in t.headline()) != is_falling
+    assert t.runs[0] in t.low_runs and (t.runs[1] in t.low_runs) == (passed[1] == 165)

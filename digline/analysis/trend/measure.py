@@ -1,8 +1,9 @@
 """`trend`: each run measured as the gate measures it, then scanned for a change of level."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,23 +15,27 @@ from digline.analysis.gate.evidence.measures import Measure, check_measures, lab
 from digline.analysis.gate.evidence.pairing import pair_checks
 from digline.analysis.gate.findings import RULES
 from digline.analysis.gate.settings import apply_settings, settle_pairing
+from digline.analysis.metrics import PRECISION, RECALL
 from digline.analysis.metrics.positive import compared_class
 from digline.analysis.pooling import as_runs
 from digline.analysis.selective_labels import has_selective_labels, without_labels
 from digline.analysis.trend.result import Trend
 from digline.display.progress import progress
 from digline.errors import DiglineError
+from digline.runs.awaiting import share_classes
 from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.runs.spelling import find_spelling
 from digline.stats.arrays import Floats, divide
-from digline.stats.change_point import critical_value, scan
+from digline.stats.change_point import critical_value, has_recovered, scan
 from digline.stats.intervals import Z
-from digline.stats.tuning import TREND_AGGREGATE_SHARE
+from digline.stats.tuning import TREND_AGGREGATE_SHARE, TREND_DETAIL_SHARE, TREND_SINGLE_RUN_SHARE
 
 LONGEST_HORIZON = 400
 Figure = tuple[str, str, str | None]
 """A check, a metric and, for a metric of one class, that class."""
+Family = Literal["own", "aggregate", "detail"]
+"""A check's own measure; a metric of the whole or of a named class or field; or of any other."""
 
 
 @progress("Following the trend")
@@ -89,18 +94,15 @@ def trend(
     rules = apply_settings(frozen, alpha=alpha, strict=None, margin=None, new_cases=new_cases)
     rules, unpaired = settle_pairing(rules, reference, later[0], new_cases)
     figures: dict[Figure, dict[int, Measure]] = {}
-    own: set[Figure] = set()
+    families: dict[Figure, Family] = {}
     for position, run in enumerate(later):
-        for figure, measure, of_check in _measure_run(reference, run, rules, positive, unpaired):
+        for figure, measure, family in _measure_run(reference, run, rules, positive, unpaired):
             figures.setdefault(figure, {})[position] = measure
-            if of_check:
-                own.add(figure)
-    tables, n_aggregates = [], len(figures) - len(own)
-    own_share = 1 - TREND_AGGREGATE_SHARE if n_aggregates else 1
+            families.setdefault(figure, family)
+    tables, risks = [], _share_alpha(rules.alpha, Counter(families.values()))
     for figure, measures in figures.items():
-        share, family = (own_share, len(own)) if figure in own else (1 - own_share, n_aggregates)
-        tolerance = _tolerance(figure, figure in own, figures, rules)
-        table = _follow(measures, len(later), tolerance, horizon, rules.alpha * share / family)
+        tolerance = _tolerance(figure, families[figure] == "own", figures, rules)
+        table = _follow(measures, len(later), tolerance, horizon, risks[families[figure]])
         tables.append(table.assign(**dict(zip(("check", "metric", "class"), figure, strict=True))))
     last = compare(reference, later[-1], positive=positive, new_cases=rules.new_cases)
     return Trend(
@@ -117,10 +119,20 @@ def trend(
     )
 
 
+def _share_alpha(alpha: float, sizes: Counter[Family]) -> dict[Family, float]:
+    """The risk for one figure of each family."""
+    details = TREND_DETAIL_SHARE * ("detail" in sizes)
+    rest = 1 - TREND_SINGLE_RUN_SHARE - details
+    aggregates = rest * TREND_AGGREGATE_SHARE * ("aggregate" in sizes)
+    shares = {"own": rest - aggregates, "aggregate": aggregates, "detail": details}
+    return {family: alpha * shares[family] / size for family, size in sizes.items()}
+
+
 def _measure_run(
     reference: Sequence[Run], run: Run, rules: Rules, positive: object, unpaired: bool
-) -> Iterable[tuple[Figure, Measure, bool]]:
-    """Each check's own measures, and the aggregates of the whole or of the positive class."""
+) -> Iterable[tuple[Figure, Measure, Family]]:
+    """Each check's own measures, and its aggregates."""
+    *reference, run = share_classes([*reference, run])
     if unpaired and has_selective_labels(run):
         run = without_labels(run)
     cases = all_cases([*reference, run], last_is_new=unpaired)
@@ -132,12 +144,19 @@ def _measure_run(
         for each in (*own, *label_measures(pair, cases, chosen, rules)):
             # Accuracy is usually the check's own pass rate, which needs no second share of alpha.
             again = each not in own and any(each.before == mine.before for mine in own)
-            fields = (
-                find_spelling(at.field or "", [str(each.of_class)]) for at in rules.commitments
-            )
-            named = list(fields) if each.of_items else [chosen]
-            if not again and each.of_class in (None, *named) and not math.isnan(each.change.value):
-                yield (pair.name, each.metric.name, each.of_class), each, each in own
+            family = "own" if each in own else _family_of(each, chosen, rules)
+            if family and not again and not math.isnan(each.change.value):
+                yield (pair.name, each.metric.name, each.of_class), each, family
+
+
+def _family_of(aggregate: Measure, positive: str | None, rules: Rules) -> Family | None:
+    """None for a detail that others imply: what one class takes wrongly, another one misses."""
+    name = aggregate.of_class
+    fields = (find_spelling(each.field or "", [str(name)]) for each in rules.commitments)
+    if name in (None, *(fields if aggregate.of_items else [positive])):
+        return "aggregate"
+    followed = (RECALL, PRECISION) if aggregate.of_items else (RECALL,)
+    return "detail" if aggregate.metric in followed else None
 
 
 def _tolerance(figure: Figure, of_check: bool, figures: Iterable[Figure], rules: Rules) -> float:
@@ -170,6 +189,11 @@ def _follow(
     # Rounded, so that figures of like size share one simulation.
     ratio = 2.0 ** round(math.log2(first.weights[0] / first.weights[1]))
     limit = critical_value(ratio, horizon, risk)
+    alarm = statistic > limit
+    for run in np.flatnonzero(alarm):
+        variance = None if variances is None else variances[run]
+        so_far = values[: run + 2], weights[: run + 2]
+        alarm[run] = not has_recovered(*so_far, variance, since[run], limit)
     band = Z * np.array([_unchanged_sd(each) for each in seen])
     top = 1 if first.metric.is_rate else math.inf
     return pd.DataFrame(
@@ -183,9 +207,10 @@ def _follow(
             "cases": [each.n_cases for each in seen],
             "band_low": np.maximum(level - band, 0 if level >= 0 else -math.inf),
             "band_high": np.minimum(level + band, top),
+            "is_low": np.array([each.loss.value for each in seen]) > band + tolerance,
             "statistic": statistic[at],
             "limit": limit,
-            "alarm": statistic[at] > limit,
+            "alarm": alarm[at],
             "since": since[at],
         }
     )

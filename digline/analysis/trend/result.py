@@ -64,6 +64,18 @@ class Trend(Shown):
         return int(self._alarms["since"].iloc[0]) if len(self._alarms) else None
 
     @property
+    def is_falling(self) -> bool:
+        """Whether any figure's alarm still stands at the last run that measured it."""
+        return bool(self.table.drop_duplicates(_FIGURE, keep="last")["alarm"].any())
+
+    @property
+    def low_runs(self) -> list[Run]:
+        """Those in which a fall began or went on. An alarm can outlast them."""
+        alarms = self._alarms
+        positions = {*alarms["since"], *alarms["position"][alarms["is_low"]]}
+        return [self.runs[at] for at in sorted(positions)]
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """One for each figure that raised an alarm, the earliest first; then the obstacles.
 
@@ -90,10 +102,10 @@ class Trend(Shown):
         """What happened over these runs, in one sentence."""
         if self.since is None:
             return say(f"gate.trend.{self.outcome}", locale, n=len(self.runs))
-        since = self._when(self.since)
+        since, key = self._when(self.since), "worse" if self.is_falling else "recovered"
         if isinstance(since, date):
-            return say("gate.trend.worse", locale, since=numbers.day(since, locale))
-        return say("gate.trend.worse_undated", locale, since=since, n=len(self.runs))
+            return say(f"gate.trend.{key}", locale, since=numbers.day(since, locale))
+        return say(f"gate.trend.{key}_undated", locale, since=since, n=len(self.runs))
 
     def plot(
         self, ax: Axes | None = None, *, check: str | None = None, metric: str | None = None
@@ -183,7 +195,8 @@ class Trend(Shown):
     def _steps(self) -> Iterator[str]:
         if self.since is not None:
             began = f"just before the fall began ({self._when(self.since)})"
-            yield f"Find what changed {began}, and undo it or accept a new reference."
+            then = "undo it or accept a new reference" if self.is_falling else "guard against it"
+            yield f"Find what changed {began}, and {then}."
         yield from dict.fromkeys(filter(None, (each.remedy() for each in self.obstacles)))
 
     def _view(self) -> View:
@@ -212,6 +225,7 @@ class Trend(Shown):
                 *(f"If it is still blocked: {each}" for each in remedies),
                 f"Over {self.horizon} runs, the chance that an unchanged system raises an alarm "
                 f"is at most {numbers.percent(self.rules.alpha)}. "
-                "Commitments, cost and latency are not followed here: `compare` judges them.",
+                "Groups, commitments, cost and latency are not followed here: `compare` judges "
+                "them.",
             ],
         )

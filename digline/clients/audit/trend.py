@@ -65,11 +65,13 @@ def follow(
         found = trend(reference, runs, **options | ({"new_cases": True} if is_capture else {}))
     except DiglineError:
         return None
-    # A capture has only the checks that need no expected answer, so it owes no others.
-    obstacles = (
-        each for each in found.obstacles if not is_capture or each.check in runs[-1].checks
-    )
+    obstacles = (each for each in found.obstacles if is_owed(each, runs[-1]))
     return replace(found, obstacles=(*describe_missing(missing), *obstacles))
+
+
+def is_owed(gap: Finding, run: Run) -> bool:
+    """A capture has only the checks that need no expected answer, so it owes no others."""
+    return run.header.kind != "capture" or gap.check in run.checks
 
 
 def _distinct(
@@ -102,10 +104,8 @@ def latest_trend(
 
 
 def is_falling(found: Trend | None) -> bool:
-    """Whether the alarm still stands at the last run."""
-    if found is None:
-        return False
-    return bool(found.table["alarm"][found.table["position"] == len(found.runs) - 1].any())
+    """Whether there is a trend, and its alarm still stands."""
+    return found is not None and found.is_falling
 
 
 def as_remarks(found: Trend) -> list[Finding]:
