@@ -35,7 +35,7 @@ from digline.display.view import Shown, View
 from digline.errors import DiglineError
 from digline.runs.awaiting import refuse_blank_verdicts, share_classes
 from digline.runs.redaction import redact
-from digline.runs.rules import Rules
+from digline.runs.rules import Commitment, Rules
 from digline.runs.run import Run
 
 if TYPE_CHECKING:
@@ -194,11 +194,23 @@ def compare(
         raise DiglineError(f"`{name}` must be one run. Read a file with digline.load.")
     reference = as_runs(reference)
     candidate = candidate if retests is None else with_retests(candidate, retests)
+    rules = apply_settings(
+        reference[0].header.rules, alpha=alpha, strict=strict, margin=margin, new_cases=new_cases
+    )
+    return apply_gate(reference, candidate, rules, rules.commitments, positive, new_cases)
+
+
+def apply_gate(
+    reference: Sequence[Run],
+    candidate: Run,
+    rules: Rules,
+    commitments: Sequence[Commitment],
+    positive: object = None,
+    new_cases: bool | None = None,
+) -> Comparison:
+    """`compare` under these rules. A caller that measures the commitments itself gives none."""
     runs = share_classes(as_runs([*reference, candidate]))
     first, reference, candidate = runs[0], runs[:-1], runs[-1]
-    rules = apply_settings(
-        first.header.rules, alpha=alpha, strict=strict, margin=margin, new_cases=new_cases
-    )
     rules, unpaired = settle_pairing(rules, reference, candidate, new_cases)
     if unpaired and rules.commitments:
         refuse_blank_verdicts(candidate)
@@ -221,7 +233,7 @@ def compare(
         TestedCheck(*each, together, rules, chosen)
         for each in zip(evidence, significance, strict=True)
     ]
-    judged = candidate.under(rules) if rules.commitments else candidate
+    judged = candidate.under(rules) if commitments else candidate
     facts = Facts(
         reference=first,
         candidate=candidate,
@@ -229,7 +241,7 @@ def compare(
         cases=cases,
         checks=checks,
         selective_labels=selective,
-        commitments=check_commitments(judged, rules.commitments, reference, fresh=unpaired),
+        commitments=check_commitments(judged, commitments, reference, fresh=unpaired),
         spending=[
             (each, p_values[rises.index(each.rise)] if each.rise else 1.0) for each in spending
         ],

@@ -8,14 +8,18 @@ from itertools import chain
 from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend
 from digline.clients.approvals.chain import StoredApproval, approved_ids
+from digline.clients.audit.blocked import Blocked, find_blocked
 from digline.clients.audit.measuring import Measured, Measuring
 from digline.clients.audit.period import Period, month_of
 from digline.clients.audit.timeline import HORIZON, Timeline
-from digline.clients.audit.trend import follow
+from digline.clients.audit.trend import follow, is_falling
 from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
+
+STATES = ("breached", "falling", "incomplete", "unsettled", "recovered", "kept")
+"""Of a statement, the gravest first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,8 @@ class Term:
     pooled: Measured
     trends: Mapping[str, Trend | None]
     """By the kind of run, up to the last of the period."""
+    blocked: Sequence[Blocked]
+    """The runs of the period that their own comparison does not clear."""
     followed: Sequence[Run]
     """The runs that were read for the trends."""
     missing: Sequence[RunRecord]
@@ -88,18 +94,35 @@ class Statement:
         ]
 
     @property
-    def state(self) -> str:
-        """The first that applies of `breached`, `falling`, `incomplete` and `kept`."""
-        parts = (each for term in self.terms for each in (*term.months.values(), term.pooled))
-        states = {state for each in parts for state in each.states}
-        trends = {each and each.outcome for term in self.terms for each in term.trends.values()}
-        if "breached" in states:
-            return "breached"
-        if "worse" in trends:
-            return "falling"
-        is_whole = self.runs and states <= {"kept"} and trends <= {"not_worse"}
+    def blocked(self) -> list[Blocked]:
+        return [each for term in self.terms for each in term.blocked]
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether every commitment was measured, as agreed, in every month."""
         has_gaps = self.missed or self.missing or self.rejudged
-        return "kept" if is_whole and not has_gaps else "incomplete"
+        return bool(self.runs) and not has_gaps and "not_measured" not in self._commitment_states
+
+    @property
+    def state(self) -> str:
+        """The first of `STATES` that applies."""
+        trends = [each for term in self.terms for each in term.trends.values()]
+        low = {run.header.id for each in trends if each for run in each.low_runs}
+        is_unsure = any(not each or each.outcome == "inconclusive" for each in trends)
+        applies = {
+            "breached": "breached" in self._commitment_states,
+            "falling": any(map(is_falling, trends)),
+            "incomplete": not self.is_measured or is_unsure,
+            "recovered": any(run.header.id in low for run in self.runs),
+            "kept": True,
+        }
+        of_runs = {each.state for each in self.blocked}
+        return next(each for each in STATES if applies.get(each) or each in of_runs)
+
+    @property
+    def _commitment_states(self) -> set[str]:
+        parts = (each for term in self.terms for each in (*term.months.values(), term.pooled))
+        return {state for each in parts for state in each.states}
 
 
 def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) -> Statement:
@@ -164,6 +187,7 @@ def _term(
         months=months,
         pooled=measuring.together(records) if others else first,
         trends={each[0].kind: follow(store, reference, each, open_run) for each in series},
+        blocked=find_blocked(measuring, [each for each in followed if each in records]),
         followed=[open_run(each.id) for each in followed],
         missing=[each for each in chain(*series, records) if each.id in store.deleted],
         withdrawn=[

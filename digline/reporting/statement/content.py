@@ -8,18 +8,21 @@ from typing import Any
 
 from digline.analysis.commitments.naming import metric_in, spell
 from digline.analysis.gate.metric_rows import Row, find_limit
+from digline.clients.audit.blocked import Blocked
 from digline.clients.audit.measuring import Measured
 from digline.clients.audit.period import Period, month_of
-from digline.clients.audit.statement import Statement, Term
+from digline.clients.audit.statement import STATES, Statement, Term
 from digline.display import numbers
-from digline.display.view import records
+from digline.display.view import TONES, records
 from digline.reporting.sections.cover import describe_result, describe_terms, warn_of_judges
-from digline.reporting.words import Words, capitalise
+from digline.reporting.words import Words, capitalise, distinct
 
 MOST_COLUMNS = 3
 """Of commitments in one table of months."""
-_TONES = {"breached": "bad", "falling": "bad", "incomplete": "unsure", "kept": "good"}
-"""By the state of a statement, the gravest first."""
+MOST_FINDINGS = 3
+"""Of one month."""
+_TONES = {"breached": "bad", "falling": "bad", "kept": "good"}
+"""By the state of a statement. Any other is `unsure`."""
 _TAGS = {
     "breached": ("breached", "bad"),
     "not_measured": ("unmeasured", "unsure"),
@@ -43,20 +46,55 @@ def name_period(period: Period, words: Words) -> str:
 def describe_answer(statement: Statement, words: Words) -> dict[str, Any]:
     state = statement.state
     promised = any(term.reference[0].header.rules.commitments for term in statement.terms)
-    key = "steady" if state == "kept" and not promised else state
+    question = "kept" if promised else "steady"
+    # A commitment that was not measured is neither kept nor breached.
+    is_partial = state == "falling" and promised and not statement.is_measured
+    answer = "falling_unmeasured" if is_partial else state
     doubts = {"corrected": statement.without_corrections, "withdrawn": statement.withdrawn}
     advice = [each for each, applies in doubts.items() if applies and state == "kept"] or [state]
     if statement.missing:
         advice = ["uncleared" if state == "incomplete" else state, "missing"]
     return {
         "advice": " ".join(words(f"statement.advice.{each}") for each in advice),
-        "tone": _TONES[state],
-        "question": words(f"statement.question.{'kept' if promised else 'steady'}"),
-        "answer": words(
-            f"statement.answer.{key}{'' if promised or state != 'falling' else '_alone'}"
-        ),
+        "tone": _TONES.get(state, "unsure"),
+        "question": words(f"statement.question.{question}"),
+        "answer": words(f"statement.answer.{question}.{answer}"),
         "reasons": list(dict.fromkeys(_reasons(statement, words))),
+        "found": _name_cause(statement, words),
     }
+
+
+def _name_cause(statement: Statement, words: Words) -> str:
+    """The first finding behind the answer. It has names that may be edited, so it is no fact."""
+    state = statement.state
+    trends = (each for term in statement.terms for each in term.trends.values())
+    found = [each.findings[0] for each in statement.blocked[::-1] if each.state == state]
+    if state in ("falling", "recovered"):
+        found += [each.findings[0] for each in trends if each and each.outcome == "worse"]
+    return words.finding(found[0]).text(words.locale) if found and state != "kept" else ""
+
+
+def describe_blocked(statement: Statement, words: Words) -> list[dict[str, Any]]:
+    """For each month with a run that was not cleared, the gravest such run."""
+    gravest: dict[date, Blocked] = {}
+    for each in sorted(statement.blocked, key=lambda each: -STATES.index(each.state)):
+        gravest[month_of(each.time)] = each
+    rows = []
+    for _, each in sorted(gravest.items()):
+        said = distinct(words.finding(at).text(words.locale) for at in each.findings)
+        if more := len(said[MOST_FINDINGS:]):
+            said[MOST_FINDINGS:] = [words("statement.blocked.more", n=more)]
+        key = "accepted" if each.is_accepted else each.state
+        rows.append(
+            {
+                "tag": each.outcome,
+                "tone": "neutral" if each.state == "kept" else TONES[each.outcome],
+                "day": words.day(each.time),
+                "findings": said,
+                "since": words(f"statement.blocked.{key}"),
+            }
+        )
+    return rows
 
 
 def _reasons(statement: Statement, words: Words) -> Iterator[str]:
@@ -74,16 +112,20 @@ def _reasons(statement: Statement, words: Words) -> Iterator[str]:
     yield from in_months("rejudged", statement.rejudged)
     awaited = [at for term in terms for at, each in term.months.items() if each.unlabelled]
     yield from in_months("unlabelled", awaited)
+    for outcome in ("worse", "inconclusive"):
+        runs_of = (each for each in statement.blocked if each.outcome == outcome)
+        yield from in_months(outcome, [month_of(each.time) for each in runs_of])
     trends = [each for term in terms if term.followed for each in term.trends.values()]
-    # That one trend is steady would read as a denial that another has fallen.
-    for trend in [each for each in trends if not each or each.outcome != "not_worse"] or trends:
+    # That a trend is steady would read as a denial of what was found elsewhere.
+    troubled = [each for each in trends if not each or each.outcome == "worse"]
+    for trend in troubled if troubled or statement.blocked else trends:
         yield trend.headline(words.locale) if trend else words("statement.reason.no_trend")
     if statement.period.months[-1] >= statement.made.replace(day=1):
         yield words("statement.reason.open")
     if without := statement.without_corrections:
         pairs = zip(_states(without), _states(statement), strict=True)
         hidden = any(old == "breached" != new for old, new in pairs)
-        graver = [*_TONES].index(without.state) < [*_TONES].index(statement.state)
+        graver = STATES.index(without.state) < STATES.index(statement.state)
         yield words(f"statement.reason.{'decisive' if hidden or graver else 'corrected'}")
 
 
@@ -192,14 +234,16 @@ def _cell(row: Row | None, measured: Measured, at: int, words: Words) -> dict[st
     if row is None:
         return cell
     cell["result"] = describe_result(row, words)
-    if row["state"] == "not_measured" or math.isnan(row["value"]):
+    if math.isnan(row["value"]):
         return cell | {"detail": cell["result"]}
     metric = metric_in(row)
     finer = numbers.digits_to_tell(row[find_limit(row)], row["value"], metric.unit)
+    value = spell(row["value"], row, words.locale, finer=finer)
     details = [words.tally(row["count"], row["total"])] if metric.is_share else []
+    if row["state"] == "not_measured":
+        counts = "".join(f" ({each})" for each in details)
+        said = f"{cell['result']} {words('statement.so_far', value=value, counts=counts)}"
+        return cell | {"result": said, "detail": said}
     if run := measured.alone.get(at):
         details.append(words("statement.alone", date=words.day(run.header.time)))
-    return cell | {
-        "value": spell(row["value"], row, words.locale, finer=finer),
-        "detail": ", ".join(details),
-    }
+    return cell | {"value": value, "detail": ", ".join(details)}

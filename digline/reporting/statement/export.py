@@ -22,7 +22,12 @@ from digline.reporting.export import check_destination
 from digline.reporting.names import assign_letters
 from digline.reporting.page import describe_page
 from digline.reporting.stamp import Stamp, digest_wording, sealed
-from digline.reporting.statement.content import describe_answer, describe_term, name_period
+from digline.reporting.statement.content import (
+    describe_answer,
+    describe_blocked,
+    describe_term,
+    name_period,
+)
 from digline.reporting.statement.events import list_events
 from digline.reporting.timelines import describe_trend
 from digline.reporting.words import Words
@@ -117,6 +122,7 @@ def _fill(drawn: Statement, branding: Branding, words: Words) -> str:
             made=numbers.day(drawn.made, words.locale),
             answer=describe_answer(drawn, words),
             terms=[describe_term(term, drawn, words) for term in drawn.terms],
+            blocked=describe_blocked(drawn, words),
             trends=[
                 describe_trend(trend, words) | {"kind": kind, "number": term.approval.record.number}
                 for term in drawn.terms
