@@ -213,7 +213,7 @@ def _without_repeated(
     table, new = on_new_alone(comparison.commitments, reference, runs, repeated)
     values = {"n": count_cases(comparison.candidate) - new}
     if comparison.paired or table["new_cases"].isna().all():
-        note = Finding("repeated", values=values)
+        note = Finding("repeated.release" if comparison.paired else "repeated", values=values)
         return replace(comparison, findings=(*comparison.findings, note))
     findings = [
         Finding("repeated" if new else "not_measured.repeated", values=values),

@@ -32,6 +32,7 @@ MOST_RETESTS = 6
 _SHOWN_ELSEWHERE = (
     *("breach", "not_measured", "cleared", "added_fail", "suspended", "over_time"),
     *("loss.metric", "loss.broke", "loss.fell", "loss.groups", "loss.whole.rate"),
+    "repeated.release",
 )
 
 

@@ -1,14 +1,16 @@
 """Checks and aggregates as a client reads them: a title, two figures and a few sentences."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
+from digline.analysis.commitments.naming import metric_in
 from digline.analysis.gate import Comparison
-from digline.analysis.gate.metric_rows import SIDES, MetricRow, metric_rows
-from digline.display.view import TONES, Tone
+from digline.analysis.gate.metric_rows import SIDES, MetricRow, Row, metric_rows
+from digline.display.view import TONES, Tone, records
 from digline.display.wording import find
 from digline.reporting.names import short
 from digline.reporting.words import Words, capitalise
@@ -28,6 +30,28 @@ class Measure(MetricRow):
     """Of its check's cases that have no earlier verdict, those that fail."""
     lost_cases: bool
     """Whether cases that its check had judged are now missing or in error."""
+    breaches: Sequence[Row]
+    """The breached commitments of its comparison."""
+
+    def is_subject_of(self, commitment: Row) -> bool:
+        """Whether a commitment is on this metric of this check, class or field, in all groups."""
+        names = _subject(self.row, "class"), _subject(commitment, "positive")
+        return bool(
+            self.metric == metric_in(commitment)
+            and self.is_measured
+            and pd.isna(commitment["group"])
+            and (pd.isna(commitment["check"]) or self.check == commitment["check"])
+            and (not self.metric.per_class or names[0] == names[1])
+        )
+
+    @property
+    def only_breaches(self) -> bool:
+        """Whether it is past its limit with no proven loss. Accuracy may be a check's pass rate."""
+        return self.outcome == "not_worse" and any(
+            self.is_subject_of(each)
+            or (self.is_check and each["metric"] == "accuracy" and each["value"] == self.after)
+            for each in self.breaches
+        )
 
     @property
     def outcome(self) -> str:
@@ -78,6 +102,8 @@ class Measure(MetricRow):
         outcome = self.outcome
         if outcome == "worse":
             return "in_part" if self.loss < 0 else outcome
+        if self.only_breaches:
+            return "breached"
         if not self.is_measured:
             return "new" if self.is_new else "unmeasured"
         return "better" if self.shift == "better" and outcome == "not_worse" else outcome
@@ -85,7 +111,7 @@ class Measure(MetricRow):
     @property
     def tone(self) -> Tone:
         if self.compared and self.outcome in TONES:
-            return TONES[self.outcome]
+            return "bad" if self.only_breaches else TONES[self.outcome]
         return "unsure" if self.failing_anew else "neutral"
 
     @property
@@ -202,7 +228,11 @@ class Measure(MetricRow):
         if self.is_new:
             return f"{self.sentence} {self._failing}".strip()
         hidden = self.movement if self.is_lost and self.loss <= 0 else self._failing
-        return ". ".join(filter(None, (self.coverage, hidden)))
+        return ". ".join(filter(None, (self.coverage, hidden or self._breach)))
+
+    @property
+    def _breach(self) -> str:
+        return self.words("figures.breached") if self.only_breaches else ""
 
     @property
     def coverage(self) -> str:
@@ -224,7 +254,7 @@ class Measure(MetricRow):
             key = "figures.counts" if self.compared else "figures.count"
             basis = self.words(key, before=before, now=now) if self.of_check["cases"] else ""
         coverage = self.coverage and f"{self.coverage}."
-        return " ".join(filter(None, (self.variation, basis, coverage)))
+        return " ".join(filter(None, (self._breach or self.variation, basis, coverage)))
 
     @property
     def technical(self) -> str:
@@ -253,6 +283,10 @@ class Measure(MetricRow):
         return capitalise(self.words.of_metric(self.metric, part, self.answer, **values))
 
 
+def _subject(row: Row, of_class: str) -> list[str | None]:
+    return [name if isinstance(name := row.get(key), str) else None for key in (of_class, "field")]
+
+
 def measures(
     comparison: Comparison, words: Words, added: pd.DataFrame, *, compared: bool
 ) -> list[Measure]:
@@ -260,6 +294,7 @@ def measures(
     several = comparison.aggregates["check"].nunique() > 1
     failing = added["check"][added["fails"]].value_counts()
     lost = {each.check for each in comparison.findings if each.code in _LOST_RESULTS}
+    breaches = [x for x in records(comparison.commitments) if compared and x["state"] == "breached"]
     make = partial(
         Measure, locale=words.locale, words=words, names_check=several, compared=compared
     )
@@ -269,6 +304,7 @@ def measures(
             of_check=each.of_check,
             failing_anew=failing.get(each.check, 0),
             lost_cases=each.check in lost,
+            breaches=breaches,
         )
         for each in metric_rows(comparison.checks, comparison.aggregates)
     ]

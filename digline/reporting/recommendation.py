@@ -31,7 +31,7 @@ def _on_comparison(report: Content) -> Recommendation:
     comparison, words = report.comparison, report.words
     outcome, requests = comparison.outcome, _for_commitments(report)
     if outcome == "worse":
-        if lost := [each for each in report.measures if each.tone == "bad"]:
+        if lost := [each for each in report.measures if each.outcome == "worse"]:
             start = _say_where_to_start(lost, report)
             requests.append(words("advice.loss") + f" {start}" * (len(report.measures) > 1))
         if (comparison.spending["outcome"] == "worse").any():

@@ -6,7 +6,7 @@ import pytest
 import digline as dl
 from digline.reporting.facts import list_verdicts
 from digline.reporting.verification import report_matches
-from tests.clients.folders import configure
+from tests.clients.folders import configure, digline
 from tests.reporting.pages import text_of
 
 SUITE = """new_cases = true
@@ -114,3 +114,19 @@ def test_a_month_that_lacks_one_label_is_not_said_to_be_free_of_breaches(client,
     tone, text = cover(client, "2026-07", tmp_path)
     assert tone == "bad" and "None was breached" not in text
     assert "Not all could be measured" in text and "so far is 54.8% (109 of 199)" in text
+
+
+def test_a_release_that_breaches_within_noise_is_not_tagged_green(client, tmp_path):
+    terms = 'metric = "recall"\npositive = "pests"\nfloor = 0.88\nnew_cases = 200'
+    configure(client, f'classes = ["pests"]\npositive = "pests"\n[[commitments]]\n{terms}')
+    rows = month(20).rename_axis("case_id")
+    rows.to_csv(tmp_path / "accepted.csv")
+    rows.loc[[0, 1, 2, 3, 4, 29], "predicted"] = "plumbing"
+    rows.to_csv(tmp_path / "release.csv")
+    digline(client, "import", tmp_path / "accepted.csv", "--suite", "s")
+    client.promote(by="Approver")
+    said = digline(client, "import", tmp_path / "release.csv", "--suite", "s").output
+    assert "test of a release" in said and "withdraw" not in said
+    page = dl.report(client.compare(), tmp_path / "report.html").read_text("utf-8")
+    assert "too small to prove a loss, but the figure breaches" in text_of(page, "cover")
+    assert text_of(page, "cover").count("Breached") == 2 and "measured before" not in page

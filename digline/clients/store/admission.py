@@ -85,7 +85,8 @@ class Admission:
         # What the gate pairs with the reference is a developer's test, which is always stored.
         is_sample = is_import and self._is_fresh(accepted, new)
         if any(self._is_rerun(old, new) for old in accepted):
-            caution = f"These are the accepted cases, so they do not count as new. {_IF_OTHERS}"
+            so = f"they do not count as new. {_IF_OTHERS}" if is_sample else _A_RELEASE
+            caution = f"These are the accepted cases, so {so}"
             return Admitted(
                 overlaps=dict.fromkeys(sorted(self.accepted), "same"),
                 cautions=[caution] * is_import,
@@ -107,7 +108,7 @@ class Admission:
         for old, found, is_same in self._settle(new, shared, refuse=is_sample):
             overlaps[old.record.id] = how = self._relate(old, new, found, is_same, is_sample)
             if how != "other" and old.record.id not in replaced:
-                cautions[how] = self._describe(old, new, found, how)
+                cautions[how] = self._describe(old, new, found, how, is_sample=is_sample)
         gone = (old.real for old, _ in shared if overlaps[old.record.id] == "replaced")
         return Admitted(
             overlaps=overlaps, replaces=next(gone, None), cautions=list(cautions.values())
@@ -198,11 +199,15 @@ class Admission:
         approved = approved_ids(self.store.approvals)
         return "replaced" if found.only_adds and old.record.id not in approved else "same"
 
-    def _describe(self, old: _Known, new: _Known, found: Overlap, how: Relation) -> str:
+    def _describe(
+        self, old: _Known, new: _Known, found: Overlap, how: Relation, *, is_sample: bool
+    ) -> str:
         subject = f"The run of {new.record.time:%Y-%m-%d}"
         if how == "replaced":
             return f"{subject} takes the place of {old}: it has all the results of that run."
         shares = f"{subject} shares {counted(found.size, 'case')} with {old}"
+        if self.accepted and not is_sample and found.is_clear:
+            return f"{shares}, so {_A_RELEASE}"
         if old.record.id in self.accepted:
             return f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS}"
         if month_of(old.record.time) == month_of(new.record.time):
@@ -216,6 +221,7 @@ class Admission:
         )
 
 
+_A_RELEASE = "this is a test of a release, and not a new sample."
 _IF_OTHERS = (
     "If they are other cases under the same ids, withdraw this run and import it with --new-sample."
 )

@@ -88,25 +88,14 @@ def _commitment(row: Row, report: Content) -> dict[str, Any]:
 
 def _find_other_value(row: Row, report: Content) -> str:
     """What the rest of the report gives for the same metric, where that is another figure."""
-    if pd.notna(row["group"]) or math.isnan(row["value"]):
+    if math.isnan(row["value"]):
         return ""
-    twins = [
-        each
-        for each in report.measures
-        if each.metric == metric_in(row)
-        and each.is_measured
-        and (pd.isna(row["check"]) or each.check == row["check"])
-        and (not each.metric.per_class or _subject(each.row, "class") == _subject(row, "positive"))
-    ]
+    twins = [each for each in report.measures if each.is_subject_of(row)]
     if len(twins) != 1:
         return ""
     (twin,) = twins
     shown = twin.spell(twin.after if report.compared else twin.before)
     return "" if shown == twin.spell(row["value"]) else shown
-
-
-def _subject(row: Row, of_class: str) -> list[str | None]:
-    return [row[key] if isinstance(row[key], str) else None for key in (of_class, "field")]
 
 
 def describe_terms(row: Row, words: Words) -> str:
@@ -115,11 +104,10 @@ def describe_terms(row: Row, words: Words) -> str:
     floor = words.exact_percent(row[limit]) if metric.is_rate else floor
     answer: str = "" if pd.isna(row["positive"]) else words.name(row["positive"])
     check: str = "" if pd.isna(row["check"]) else words.check(row["check"])
+    field = row["field"] if isinstance(row["field"], str) else None
     if metric is PASS_RATE and not check and limit == "floor":
         terms = words("commitment.passing", floor=floor)
-    elif (field := _subject(row, "positive")[1]) is not None or (
-        metric.per_class and pd.isna(row["positive"])
-    ):
+    elif field is not None or (metric.per_class and pd.isna(row["positive"])):
         terms = words.of_values(metric, limit, field, floor=floor)
     else:
         terms = words.of_metric(
