@@ -43,6 +43,11 @@ class Blocked:
     def outcome(self) -> Outcome:
         return outcome_of(self.findings)
 
+    @property
+    def is_cleared(self) -> bool:
+        """Whether it could have been chance, and later runs were free of it."""
+        return self.state == "kept" and not self.is_accepted
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Compared:
@@ -171,8 +176,9 @@ def _blocking(comparison: Comparison, run: Run) -> Iterator[Finding]:
 def _name_groups(comparison: Comparison, check: str) -> Iterator[Finding]:
     """A comparison counts its lost groups in a finding, and names them in a table."""
     table = comparison.groups
-    unit = "rate" if comparison.checks["measure"][check] == "pass_rate" else "score"
-    phrase = check_phrase(check, comparison.rules.check(check).title)
+    metric = comparison.checks["measure"][check]
+    unit = "rate" if metric == "pass_rate" else "score"
+    phrase = check_phrase(check, comparison.rules.check(check).title) | {"what": metric}
     for row in records(table[(table["check"] == check) & table["beyond_noise"]]):
         figures = {f"{side}_{unit}": float(row[side]) for side in ("before", "after")}
         yield Finding(f"loss.metric.{unit}", check, phrase | figures | {"group": row["group"]})

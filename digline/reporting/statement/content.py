@@ -88,7 +88,7 @@ def describe_blocked(statement: Statement, words: Words) -> list[dict[str, Any]]
         rows.append(
             {
                 "tag": each.outcome,
-                "tone": "neutral" if each.state == "kept" else TONES[each.outcome],
+                "tone": "neutral" if each.is_cleared else TONES[each.outcome],
                 "day": words.day(each.time),
                 "findings": said,
                 "since": words(f"statement.blocked.{key}"),
@@ -112,9 +112,9 @@ def _reasons(statement: Statement, words: Words) -> Iterator[str]:
     yield from in_months("rejudged", statement.rejudged)
     awaited = [at for term in terms for at, each in term.months.items() if each.unlabelled]
     yield from in_months("unlabelled", awaited)
-    for outcome in ("worse", "inconclusive"):
-        runs_of = (each for each in statement.blocked if each.outcome == outcome)
-        yield from in_months(outcome, [month_of(each.time) for each in runs_of])
+    for key in ("worse", "inconclusive", "cleared"):
+        mine = (x for x in statement.blocked if ("cleared" if x.is_cleared else x.outcome) == key)
+        yield from in_months(key, [month_of(each.time) for each in mine])
     trends = [each for term in terms if term.followed for each in term.trends.values()]
     # That a trend is steady would read as a denial of what was found elsewhere.
     troubled = [each for each in trends if not each or each.outcome == "worse"]
