@@ -25,6 +25,19 @@ def new_cases(rng, rates, checks=1):
     return dl.trend(month(400, 0.9), [month(200, rate) for rate in rates], new_cases=True)
 
 
+def classes(rng, count):
+    """Each class is rarer than the last, and a tenth of the answers are drawn at random."""
+    shares = 1 / np.arange(1, count + 1)
+
+    def month(cases):
+        label = rng.choice(count, cases, p=shares / shares.sum())
+        predicted = np.where(rng.random(cases) < 0.9, label, rng.integers(count, size=cases))
+        answers = pd.DataFrame({"label": label, "predicted": predicted}).map("class {}".format)
+        return dl.load(answers.assign(case_id=range(cases)))
+
+    return dl.trend(month(400), [month(200) for _ in range(12)], new_cases=True)
+
+
 def same_cases(rng, samples):
     chances = pass_probabilities(rng, 200)
     reference, *months = (
@@ -38,6 +51,7 @@ YEAR = [0.9] * 12
 ROWS = {
     "unchanged": (partial(new_cases, rates=YEAR), range(12), 0, 0.05),
     "unchanged, 5 checks": (partial(new_cases, rates=YEAR, checks=5), range(12), 0, 0.05),
+    "unchanged, 10 classes": (partial(classes, count=10), range(12), 0, 0.05),
     "unchanged, same cases, 1 v 1": (partial(same_cases, samples=(1, 1)), range(12), 0, 0.05),
     "unchanged, same cases, 5 v 1": (partial(same_cases, samples=(5, 1)), range(12), 0, 0.05),
     "10 points lower from month 4, found in it": (
