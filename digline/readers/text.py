@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar, cast
 
+from charset_normalizer import from_bytes
+
 from digline.display.progress import progress
 from digline.errors import DiglineError
 from digline.files import StrPath
@@ -75,10 +77,6 @@ def as_utf8(raw: bytes, source: str) -> bytes:
 
 def encoding_of(raw: bytes, source: str) -> str:
     """The encoding that these bytes are in."""
-    if raw.isascii() and b"\0" not in raw:
-        return "utf_8"
-    from charset_normalizer import from_bytes  # slow to import, for a file of settings
-
     found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
     if not found:
         raise DiglineError(f"{source} is not text in a known encoding. Save it as UTF-8.")

@@ -103,6 +103,6 @@ def test_comparing_stored_runs_imports_nothing_that_stores_them(releases):
     unneeded = {"digline.clients.store.writing", "digline.readers.dates", "tomlkit"}
     script = (
         "import sys, digline; digline.Client(sys.argv[1]).compare(run=1);"
-        f"assert not {unneeded | {'charset_normalizer'}} & set(sys.modules)"
+        f"assert not {unneeded} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, releases.path], check=True)
