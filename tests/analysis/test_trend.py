@@ -126,3 +126,8 @@ def test_a_deep_fall_ends_with_two_runs_at_the_accepted_level(passed, is_falling
     assert (t.outcome, t.is_falling) == ("worse", is_falling)
     assert ("recovered" in t.headline()) != is_falling
     assert t.runs[0] in t.low_runs and (t.runs[1] in t.low_runs) == (passed[1] == 165)
+
+
+def test_a_second_fall_is_dated_by_itself():
+    t = dl.trend(month(360, cases=400), year([150, 181, 183, 182, 130]), new_cases=True)
+    assert t.since == 0 and "since 28 May 2026" in t.headline()

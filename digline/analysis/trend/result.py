@@ -102,7 +102,7 @@ class Trend(Shown):
         """What happened over these runs, in one sentence."""
         if self.since is None:
             return say(f"gate.trend.{self.outcome}", locale, n=len(self.runs))
-        since, key = self._when(self.since), "worse" if self.is_falling else "recovered"
+        since, key = self._when(self._latest_since), "worse" if self.is_falling else "recovered"
         if isinstance(since, date):
             return say(f"gate.trend.{key}", locale, since=numbers.day(since, locale))
         return say(f"gate.trend.{key}_undated", locale, since=since, n=len(self.runs))
@@ -163,6 +163,14 @@ class Trend(Shown):
         alarms = self.table[self.table["alarm"]]
         return alarms.sort_values(["position", "statistic"], ascending=[True, False])
 
+    @property
+    def _latest_since(self) -> int:
+        """Where the last unbroken stretch of alarms most likely began. There must be one."""
+        alarms = self._alarms
+        quiet = set(self.table["position"]) - set(alarms["position"])
+        before = max((at for at in quiet if at < alarms["position"].max()), default=-1)
+        return int(alarms["since"][alarms["position"] > before].iloc[0])
+
     def _of_figure(self, row: dict[Any, Any]) -> pd.DataFrame:
         same = (self.table["check"] == row["check"]) & (self.table["metric"] == row["metric"])
         classes = self.table["class"]
@@ -194,7 +202,7 @@ class Trend(Shown):
 
     def _steps(self) -> Iterator[str]:
         if self.since is not None:
-            began = f"just before the fall began ({self._when(self.since)})"
+            began = f"just before the fall began ({self._when(self._latest_since)})"
             then = "undo it or accept a new reference" if self.is_falling else "guard against it"
             yield f"Find what changed {began}, and {then}."
         yield from dict.fromkeys(filter(None, (each.remedy() for each in self.obstacles)))
