@@ -107,6 +107,13 @@ def test_a_fall_that_has_ended_shows_in_its_own_period(client, tmp_path, wrong, 
     assert cover(client, "2026-07", tmp_path)[0] == "bad"
 
 
+def test_a_loss_that_the_trend_has_shown_is_not_called_unsettled(client, tmp_path):
+    audit(client, map(month, [14, 14, 36]))
+    assert 0.001 < client.compare().p_value < 0.05
+    tone, text = cover(client, "2026-Q3", tmp_path)
+    assert tone == "bad" and "Chance does not explain this" in text
+
+
 def test_a_month_that_lacks_one_label_is_not_said_to_be_free_of_breaches(client, tmp_path):
     rows = month(90)
     rows.loc[199, "label"] = None

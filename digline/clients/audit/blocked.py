@@ -5,7 +5,7 @@ run as well. Twelve comparisons at `alpha` each would turn a third of unchanged 
 is therefore taken as real only at the share of `alpha` that the trend leaves over.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import combinations
@@ -75,11 +75,18 @@ class _Compared:
         return set(map(_subject, self.findings))
 
 
-def find_blocked(measuring: Measuring, runs: Sequence[RunRecord]) -> list[Blocked]:
-    """Among these runs of one reference, in order. Only a run of its own kind clears another."""
+def find_blocked(
+    measuring: Measuring, runs: Sequence[RunRecord], low: Collection[str | None]
+) -> list[Blocked]:
+    """Among these runs of one reference, in order. Only a run of its own kind clears another.
+
+    `low` has the ids of the runs in which the trend has shown a fall to be real.
+    """
     series: dict[tuple[str, bool], list[_Compared]] = {}
     for record in runs:
         each = _compare(record, measuring.open_run(record.id), measuring)
+        if record.id in low and outcome_of(each.findings) == "worse":
+            each = replace(each, is_real=True)
         series.setdefault((record.kind, each.is_fresh), []).append(each)
     accepted, found = approved_ids(measuring.store.approvals), []
     for (_, is_fresh), compared in series.items():

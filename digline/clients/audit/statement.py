@@ -1,6 +1,6 @@
 """How a suite did over a period: its commitments in each month and pooled, and its trend."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
@@ -107,7 +107,7 @@ class Statement:
     def state(self) -> str:
         """The first of `STATES` that applies."""
         trends = [each for term in self.terms for each in term.trends.values()]
-        low = {run.header.id for each in trends if each for run in each.low_runs}
+        low = _low_ids(trends)
         is_unsure = any(not each or each.outcome == "inconclusive" for each in trends)
         applies = {
             "breached": "breached" in self._commitment_states,
@@ -181,13 +181,15 @@ def _term(
     with_withdrawn = Timeline(list(store.ever.values()), store.approvals)
     months = measuring.by_month(records)
     first, *others = months.values()
+    trends = {str(each[0].kind): follow(store, reference, each, open_run) for each in series}
+    compared = [each for each in followed if each in records]
     return Term(
         approval=approval,
         reference=reference,
         months=months,
         pooled=measuring.together(records) if others else first,
-        trends={each[0].kind: follow(store, reference, each, open_run) for each in series},
-        blocked=find_blocked(measuring, [each for each in followed if each in records]),
+        trends=trends,
+        blocked=find_blocked(measuring, compared, _low_ids(trends.values())),
         followed=[open_run(each.id) for each in followed],
         missing=[each for each in chain(*series, records) if each.id in store.deleted],
         withdrawn=[
@@ -196,6 +198,10 @@ def _term(
             if each.id in store.withdrawn
         ],
     )
+
+
+def _low_ids(trends: Iterable[Trend | None]) -> set[str | None]:
+    return {run.header.id for each in trends if each for run in each.low_runs}
 
 
 def _followed(
