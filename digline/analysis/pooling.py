@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.runs.rules import scales_differ
 from digline.runs.run import Run
@@ -39,6 +40,18 @@ def with_retests(candidate: Run, retests: Run) -> Run:
             "results are for a case or a check that the candidate lacks. Give the retests the same "
             "case ids and the same names for their checks."
         )
+    if other := _count_asked_otherwise(candidate, retests):
+        raise DiglineError(
+            f"{retests.header.source or 'The retests'}: the label or the expected answer of "
+            f"{counted(other, 'case')} is missing, or is not the candidate's. Copy it unchanged."
+        )
+    # A stored run's judges are keyed, and a loose one's are not.
+    alike = bool(candidate.header.digest) == bool(retests.header.digest)
+    if alike and judges_differ([candidate, retests]):
+        raise DiglineError(
+            f"{retests.header.source or 'The retests'}: these results were judged in another way "
+            "than the candidate's. Run them again with the same checks."
+        )
 
     def confirming(run: Run) -> Run:
         twin = run.read_travelling
@@ -48,6 +61,20 @@ def with_retests(candidate: Run, retests: Run) -> Run:
         )
 
     return pool_runs(as_runs([candidate, confirming(retests)]))
+
+
+def _count_asked_otherwise(candidate: Run, retests: Run) -> int:
+    """The retested cases that were held to another answer, or to none though they have one."""
+    found = set(retests.unlabelled.difference(candidate.unlabelled))
+    for table, keys, column in (
+        ("cases", ["case_id"], "label"),
+        ("cases", ["case_id"], "expectation"),
+        ("verdicts", ["case_id", "check"], "criteria"),
+    ):
+        new, old = (getattr(run, table)[[*keys, column]].dropna() for run in (retests, candidate))
+        both = new.merge(old[old["case_id"].isin(new["case_id"])], on=keys)
+        found |= set(both["case_id"][both[f"{column}_x"] != both[f"{column}_y"]])
+    return len(found)
 
 
 def pool_runs(runs: Sequence[Run]) -> Run:

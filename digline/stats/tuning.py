@@ -74,3 +74,6 @@ often vary half as much again, which five cannot show. Rows of benchmarks/contra
 UNSEEN_SLIPS = 2.5
 """The slips that a floor on the same cases imagines among its replicates. In clusters they weigh
 more, by the root of a cluster's size. Rows of benchmarks/contract.py: `year`, on one class."""
+
+MIN_UNMATCHED = 20
+"""Extracted values of a field, on each side, of which none being right points to a misreading."""

@@ -241,7 +241,8 @@ def test_a_rise_in_errors_blocks_but_a_stray_one_does_not():
 
 
 def test_added_cases_that_cannot_be_judged_are_a_rise_in_errors():
-    assert codes(dl.compare(run_of([1] * 20), run_of([1] * 20 + [np.nan] * 5))) == {"errors"}
+    c = dl.compare(run_of([1] * 20), run_of([1] * 20 + [np.nan] * 5))
+    assert codes(c) == {"errors", "never_judged"}
     assert dl.compare(run_of([1] * 20), run_of([1] * 20 + [0] * 5)).outcome == "not_worse"
 
 

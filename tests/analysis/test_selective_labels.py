@@ -114,7 +114,7 @@ def test_a_part_with_none_or_all_of_the_failed_calls_measures_no_commitment(item
 def test_more_errors_are_seen_among_all_calls_of_a_partly_labelled_reference():
     reference, (table, _) = labelled(with_failures(0, False)[0], PART), with_failures(1, False, 0.2)
     found = dl.compare(reference, dl.load(table), new_cases=True)
-    assert [each.key for each in found.findings] == ["errors"]
+    assert [each.key for each in found.findings] == ["errors", "never_judged"]
 
 
 def test_suspended_cases_are_not_taken_for_labelled_ones():

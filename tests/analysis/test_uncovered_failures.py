@@ -95,3 +95,41 @@ def test_a_commitment_on_a_check_that_is_gone_says_so():
     c = dl.compare(agreed, dl.load(table, k=7))
     assert c.commitments["lacks"].tolist() == ["check"]
     assert "the new results lack that check" in str(c)
+
+
+@pytest.mark.parametrize(("errors", "outcome"), [(99, "inconclusive"), (50, "not_worse")])
+def test_errors_on_both_sides_are_told_and_block_when_they_are_most(errors, outcome):
+    run = run_of(np.where(np.arange(100) < errors, np.nan, 1))
+    c = dl.compare(run, run)
+    assert c.outcome == outcome
+    assert f"{errors} cases have no result, now or before" in str(c).splitlines()[1]
+    assert "Nothing needs to be done" not in str(c)
+
+
+def test_a_check_that_few_cases_have_does_not_block():
+    table = pd.DataFrame({"case_id": range(100), "correct": 1, "polite": [1] * 5 + [None] * 95})
+    c = dl.compare(dl.load(table), dl.load(table))
+    assert (c.outcome, codes(c)) == ("not_worse", {"never_judged"})
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [("x", "inconclusive"), (None, "not_worse")])
+def test_a_field_that_is_extracted_and_never_matches_earns_no_green(answer, outcome):
+    labels = [{"total": at, "code": f"c{at}"} for at in range(30)]
+    answers = [each | {"code": answer} for each in labels]
+    table = pd.DataFrame({"case_id": range(30), "label": labels, "predicted": answers})
+    assert dl.compare(dl.load(table), dl.load(table)).outcome == outcome
+    ignoring = dl.load(table, fields={"code": {"type": "ignore"}})
+    assert dl.compare(ignoring, ignoring).outcome == "not_worse"
+
+
+@pytest.mark.parametrize("as_answer", [lambda word: word, lambda word: word and {"kind": word}])
+@pytest.mark.parametrize("label", ["b", None])
+def test_retests_against_another_label_are_refused(as_answer, label):
+    def run(labels, answers):
+        table = {"label": map(as_answer, labels), "predicted": map(as_answer, answers)}
+        return dl.load(pd.DataFrame({"case_id": range(len(labels))} | table))
+
+    sides = run("ab" * 20, "ab" * 20), run("ab" * 20, "bb" + "ab" * 19)
+    assert dl.compare(*sides, retests=run("ab", "bb")).outcome == "inconclusive"
+    with pytest.raises(dl.DiglineError, match="of 1 case is missing, or is not the candidate's"):
+        dl.compare(*sides, retests=run([label, "b"], "bb"))

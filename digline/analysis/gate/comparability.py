@@ -11,13 +11,13 @@ from digline.analysis.gate.facts import Facts
 from digline.analysis.gate.findings import Finding, Findings
 from digline.analysis.gate.reasons import of_cases, of_check, of_measure, of_spending, of_unread
 from digline.analysis.gate.tested import TestedCheck
-from digline.analysis.metrics import RECALL
+from digline.analysis.metrics import PRECISION, RECALL
 from digline.readers.tables.vocabulary import names_retrieval
 from digline.runs.redaction import comparable_unread
 from digline.runs.rules import Rules
 from digline.runs.unread import marks_faults, moved_columns
 from digline.stats.regression.unpaired import TwoSamples
-from digline.stats.tuning import SIDE_TEST_SHARE
+from digline.stats.tuning import MIN_UNMATCHED, SIDE_TEST_SHARE
 
 
 def find_unread_columns(facts: Facts) -> Findings:
@@ -49,10 +49,22 @@ def find_gaps_in_cases(facts: Facts) -> Findings:
         yield Finding("nothing_in_common.new")
     elif _nothing_matches(facts.checks):
         yield Finding("nothing_right")
+    if unjudged := _count_mostly_unjudged(facts):
+        yield Finding("mostly_unjudged", values={"n": unjudged, "cases": len(candidate.cases)})
     if dropped := count_set_aside(facts.reference, candidate, paired=cases.paired):
         yield Finding("set_aside", values={"n": dropped})
     if not candidate.header.finished:
         yield Finding("unfinished")
+
+
+def _count_mostly_unjudged(facts: Facts) -> int:
+    """The cases that no check judged, now or before, if they outnumber those that one did."""
+    judged, never = np.zeros((2, len(facts.cases.table)), dtype=bool)
+    for evidence in (check.evidence for check in facts.checks):
+        judged[evidence.case[evidence.case_columns["judged_after"] > 0]] = True
+        never[evidence.case[evidence.moved.never_judged]] = True
+    unjudged = int((never & ~judged).sum())
+    return unjudged if unjudged > judged.sum() > 0 else 0
 
 
 def _nothing_matches(checks: Sequence[TestedCheck]) -> bool:
@@ -74,6 +86,8 @@ def find_gaps_in_check(check: TestedCheck, facts: Facts) -> Findings:
         yield of_check("errors", check, n=evidence.error_samples)
     if fields := tuple(_find_absent_fields(evidence.aggregates, facts.rules.alpha)):
         yield of_check("absent_fields", check, n=len(fields), fields=fields)
+    if fields := tuple(_find_unmatched_fields(evidence.aggregates)):
+        yield of_check("unmatched_fields", check, n=len(fields), fields=fields)
     if check.hides_a_fall:
         unmatched = (evidence.case_columns["judged_before"] == 0) & (change == ADDED)
         yield of_cases("reference_errors", check, unmatched)
@@ -91,6 +105,15 @@ def _find_absent_fields(aggregates: Sequence[Measure], alpha: float) -> Iterator
             expecting = samples.candidate[samples.denominator > 0]
             by_chance = (1 - samples.candidate.mean()) ** len(expecting)
             if not expecting.any() and by_chance * len(fields) <= alpha * SIDE_TEST_SHARE:
+                yield each.of_class
+
+
+def _find_unmatched_fields(aggregates: Sequence[Measure]) -> Iterator[str]:
+    """The fields that are extracted often and never once equal their label, on either side."""
+    for each in aggregates:
+        if each.of_items and each.of_class and each.metric is PRECISION:
+            sides = each.before, each.after
+            if all(side.count == 0 and side.total >= MIN_UNMATCHED for side in sides):
                 yield each.of_class
 
 

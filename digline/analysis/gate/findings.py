@@ -24,6 +24,7 @@ RULES: Mapping[str, int] = {
     **dict.fromkeys(("unjudged", "removed", "absent", "errors", "not_recorded", "unfinished"), 3),
     **dict.fromkeys(("no_run", "nothing_in_common", "other_rules", "other_scale"), 3),
     **dict.fromkeys(("unread", "unknown_direction", "not_measured", "set_aside", "unlabelled"), 3),
+    **dict.fromkeys(("mostly_unjudged", "unmatched_fields"), 3),
     **dict.fromkeys(("selective_labels", "reference_errors", "nothing_right", "absent_fields"), 3),
     **dict.fromkeys(("unexplained", "strict", "margin", "slow_tail"), 4),
 }

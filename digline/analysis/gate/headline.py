@@ -23,6 +23,7 @@ def is_better_overall(checks: pd.DataFrame, findings: Sequence[Finding]) -> bool
         "other_",
         "unread",
         "absent_fields",
+        "mostly_unjudged",
         "unknown_direction",
     )
     in_doubt = any(each.key.startswith(doubts) for each in findings)

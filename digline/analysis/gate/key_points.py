@@ -17,7 +17,7 @@ _ORDER = (
     *("loss.fields", "loss.broke", "loss", _REPEAT),
     *("corrections_decide", "over_time.falling", "accumulated", "over_time.fell", "over_time"),
     *("missing_runs", "lost_part", "added_fail", "retest_errors", "repeated", "mix", "provider"),
-    *("flags.perhaps", "labels.awaited", "cleared"),
+    *("flags.perhaps", "never_judged", "labels.awaited", "cleared"),
 )
 """Within one outcome. Kinds that are not named here follow, in the order of the gate's rules."""
 

@@ -15,7 +15,7 @@ from digline.display.wording import counted, listed
 _MORE_STEPS = " If that is not enough, more steps follow below."
 _WARNINGS = (
     *("corrections_decide", "accumulated", "missing_runs", *UNCOVERED),
-    *("retest_errors", "labels.awaited", "cleared"),
+    *("retest_errors", "never_judged", "labels.awaited", "cleared"),
 )
 """The remarks that matter more than the figures of a result that passes."""
 
@@ -42,9 +42,9 @@ def _points(
     if len(c.checks) == 1 and " broke: " in headline:
         instead["loss.broke"] = ""
     if c.outcome != "not_worse":
-        unmatched = any(each.key == "nothing_right" for each in c.findings)
+        unmatched = any(each.key in ("nothing_right", "unmatched_fields") for each in c.findings)
         told = key_points.tell(kinds, headline, instead)
-        return [*told, _never_right(rows) * (not unmatched), _as_new_cases(c)]
+        return [*told, _never_right(rows) * (not unmatched), _beyond_margin(c), _as_new_cases(c)]
     falling = any(each.key == "over_time.falling" for each in c.findings)
     urgent = _WARNINGS + ("over_time",) * falling
     warnings = [kind for kind in kinds if kind[0].key.startswith(urgent)]
@@ -57,6 +57,13 @@ def _points(
         _as_new_cases(c),
         *key_points.tell(others, headline),
     ]
+
+
+def _beyond_margin(c: Any) -> str:
+    """Why a fall that is itself within the margin can be called worse."""
+    if c.rules.margin is None or not any(each.code == "loss" and each.check for each in c.findings):
+        return ""
+    return "The loss is real, and these cases do not show that it stays within the margin."
 
 
 def _as_new_cases(c: Any) -> str:

@@ -54,7 +54,8 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
         return Step("This passes, but read the cases that fail before you rely on it.", read)
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
-        doubt = any(each.code == "cleared" and each.remedy() for each in ranked)
+        doubt = any(each.code in ("cleared", "never_judged") and each.remedy() for each in ranked)
+        doubt |= not c.checks.query("measure == 'pass_rate' and before == after == 0").empty
         return Step("Nothing else needs to be done." if doubt else "Nothing needs to be done.")
     text, agreed = (
         "If you release this version, make it the reference.",

@@ -23,6 +23,7 @@ def make_remarks(facts: Facts, changes: pd.DataFrame, *, worse: bool) -> Finding
             yield of_cases(key, check, cleared, times=check.retests_needed)
         if not check.hides_a_fall:
             yield of_cases("added_fail", check, evidence.moved.fails_unmatched)
+        yield of_cases("never_judged", check, evidence.moved.never_judged)
         if facts.rules.margin is not None:
             yield from describe_plunged_groups("lost_part", check, facts.cases.groups)
             for each, outcome in check.outcomes():

@@ -25,6 +25,8 @@ class Transitions:
     """The fall of the case's score or, where scores are only pass and fail, of its pass share."""
     lost: Bools
     """It had a verdict in the reference and has none now, without being suspended."""
+    never_judged: Bools
+    """It was asked, and neither side has a verdict for it."""
     fails_unmatched: Bools
     """Most of its samples fail, and the reference has no verdict to set against that."""
 
@@ -38,6 +40,7 @@ def find_transitions(pair: Pair, cases: Cases) -> Transitions:
     suspended, unlabelled = cases.suspended[pair.case], cases.unlabelled[pair.case]
     before, after, common = pair.before, pair.after, pair.common
     fails = (after.share < 0.5) & ~suspended
+    never_judged = (after.asked > 0) & (before.judged + after.judged == 0) & ~suspended
     if not pair.paired:  # nothing moved, and only a whole check can be lost
         lost = (before.judged > 0) & ~suspended & (not after.judged.any())
         absent = UNLABELLED if cases.unlabelled.any() else REMOVED
@@ -47,6 +50,7 @@ def find_transitions(pair: Pair, cases: Cases) -> Transitions:
             change=change.astype(np.int8),
             loss=np.zeros(len(lost)),
             lost=lost,
+            never_judged=never_judged,
             fails_unmatched=fails & (not before.judged.any()),
         )
     old, new = pair.values(before), pair.values(after)
@@ -70,7 +74,11 @@ def find_transitions(pair: Pair, cases: Cases) -> Transitions:
     )
     lost = (before.judged > 0) & (after.judged == 0) & ~suspended
     return Transitions(
-        change=change.astype(np.int8), loss=loss, lost=lost, fails_unmatched=fails & newly_judged
+        change=change.astype(np.int8),
+        loss=loss,
+        lost=lost,
+        never_judged=never_judged,
+        fails_unmatched=fails & newly_judged,
     )
 
 
