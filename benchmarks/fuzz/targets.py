@@ -93,7 +93,9 @@ def uses_of_folder(root: Path, suite: str, chance: Random) -> list[Use]:
     travelling, page = chance.random() < 0.5, root.parent / "page.html"
     uses: list[Callable[[dl.Client], object]] = [
         lambda client: repr(client.compare(suite, travelling=travelling)),
-        lambda client: dl.report(client.compare(suite), page, full=not travelling),
+        lambda client: dl.report(
+            client.compare(suite, client.runs(suite).index[-1]), page, full=not travelling
+        ),
         lambda client: (client.runs(suite), repr(client.history(suite))),
         lambda client: client.run(suite).payload,
         lambda client: repr(client.trend(suite, travelling=travelling)),
