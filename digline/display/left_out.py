@@ -14,6 +14,10 @@ _KINDS = {
 
 def left_out_in_words(counts: Mapping[str, int]) -> str:
     """As in "It leaves out 3 cases with no label and 2 suspended cases."."""
+    # The errors include those of the unjudged cases, so they are no further item of the list.
+    if counts.get("unjudged") and (errors := counts.get("error_samples")):
+        cases = left_out_in_words({**counts, "error_samples": 0})
+        return f"{cases} In all, {counted(errors, 'answer')} ended in an error."
     parts = [
         f"{counted(counts[kind], noun)} {why}".strip()
         for kind, (noun, why) in _KINDS.items()

@@ -228,3 +228,12 @@ def test_labels_that_are_not_random_are_flagged():
 def test_intervals_cover():
     # 60 trials have a standard error of 3 points each; the benchmark holds each to 93.
     assert contract.covering(30, 60).mean() >= 93
+
+
+def test_a_verdict_in_doubt_is_left_out_and_so_is_an_error_but_only_once():
+    run = dl.load(pd.DataFrame({"case_id": range(12), "score": [None, 1, *[0, 1] * 5]}))
+    labels = pd.DataFrame({"case_id": range(12), "label": ["pass", "pass?", *["fail", "pass"] * 5]})
+    assert (
+        "This rests on 10 labelled cases. It leaves out 1 case with no label and 1 case that could "
+        "not be judged. In all, 1 answer ended in an error."
+    ) in str(dl.agreement(run, labels=labels))
