@@ -1,6 +1,9 @@
 """Tables of extracted items, and of retrieved ids."""
 
 import json
+from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -52,6 +55,79 @@ def test_parquet_holds_lists_as_arrays(tmp_path):
     table = pd.DataFrame({"id": [1, 2], "predicted": [["a", "b"], []], "label": [["a"], ["c"]]})
     table.to_parquet(tmp_path / "results.parquet")
     assert counts(dl.load(tmp_path / "results.parquet")) == {"items": [1, 1, 1]}
+
+
+def saved(tmp_path, predicted, label):
+    table = pd.DataFrame({"id": [1, 2], "predicted": [predicted] * 2, "label": [label] * 2})
+    table.to_csv(path := tmp_path / "results.csv", index=False)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("predicted", "label"),
+    [
+        (("b", "a"), ["a", "b"]),
+        (("a",), ("a",)),
+        ((2, 1), [1, 2]),
+        (["<NA>", pd.NA, pd.NaT], ["<NA>"]),
+        (pd.Series(["a", "b"]).unique(), ["a", "b"]),
+        ([Decimal("1.50")], [1.5]),
+        ([pd.Timestamp("2026-03-25", tz="Europe/Rome")], ["2026-03-25"]),
+        ([datetime(2026, 3, 25), np.datetime64("2026-03-26")], ["2026-03-25", date(2026, 3, 26)]),
+    ],
+)
+def test_lists_are_read_as_pandas_prints_them(predicted, label, tmp_path):
+    assert counts(dl.load(saved(tmp_path, predicted, label))) == {"items": [2 * len(label), 0, 0]}
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [[Fraction(1, 2)], [object()], pd.Series(["a"]), pd.Index(["a"]), pd.array(["a"] * 200)],
+)
+def test_a_printed_list_that_cannot_be_read_back_is_refused(predicted, tmp_path):
+    with pytest.raises(dl.DiglineError, match="row 2, column 'predicted': a list as Python"):
+        dl.load(saved(tmp_path, predicted, ["a"]))
+
+
+@pytest.mark.parametrize("answer", ['{"n": Date("2026")}', "[Smith (2020)]", "['a', ", "(1,200)"])
+def test_a_model_that_writes_no_json_is_only_wrong(answer, tmp_path):
+    assert counts(dl.load(saved(tmp_path, answer, {"n": 1})))["n"] == [0, 0, 2]
+
+
+@pytest.mark.parametrize("answers", [("(3, 4)", "(4, 3)"), ("[math.sin(1)]", "[math.cos(1)]")])
+def test_a_point_or_a_tool_call_stays_a_class(answers, tmp_path):
+    run = dl.load(saved(tmp_path, *answers))
+    assert run.verdicts[["check", "status"]].to_numpy().tolist() == [["score", "fail"]] * 2
+
+
+def test_the_index_of_pandas_does_not_hide_the_header(tmp_path):
+    sides = {f"{field} ({side})": [*"ab"] for field in "XY" for side in ("extracted", "expected")}
+    pd.DataFrame({"Doc ID": ["d1", "d2"], **sides}).to_csv(path := tmp_path / "results.csv")
+    run = dl.load(path)
+    assert run.cases["case_id"].tolist() == ["d1", "d2"]
+    assert counts(run) == {"x": [2, 0, 0], "y": [2, 0, 0]}
+
+
+def ranked(relevant):
+    retrieved = [["kb-1", "kb-2"], ["Terms", "Pump guide"]]
+    return dl.load(pd.DataFrame({"id": [1, 2], "retrieved": retrieved, "relevant": relevant}))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["kb-1 and kb-9", "kb-1 / kb-2", "kb-1/kb-2", "1. kb-1\n2. kb-2", "Terms & Pump guide"],
+)
+def test_relevant_ids_that_were_not_told_apart_are_refused(cell):
+    with pytest.raises(dl.DiglineError, match="row 1, column 'relevant': an id that is never"):
+        ranked([cell, "Terms"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "recall"),
+    [("- kb-1\n- kb-2", 1), ("• kb-1\n• kb-9", 0.5), ("Terms and fees", 0), (["kb-1/kb-2"], 0)],
+)
+def test_bullets_are_no_part_of_an_id_and_a_title_is_one_id(cell, recall):
+    assert ranked([cell, "Terms"]).verdicts["score"][0] == recall
 
 
 def test_an_empty_prediction_is_an_answer():

@@ -74,6 +74,11 @@ def score_labels(
     part = without_cases(run, ids[~ids.isin(labels.index)].iloc[_CONTEXT:])
     new = with_labels(part, sides, texts, options).verdicts
     new = new[new["check"].isin(matched_checks(run, sides)) & new["case_id"].isin(labels.index)]
+    if unfinished := new["case_id"][new["criteria"].isna()].nunique():
+        raise DiglineError(
+            f"In {counted(unfinished, 'case')}, a field of the label would still be a placeholder "
+            "such as TBD. Give every such field its value, or leave those cases out."
+        )
     was = new[VERDICT_KEYS].merge(part.verdicts, how="left", on=VERDICT_KEYS)["criteria"]
     changed = new[new["criteria"].to_numpy() != was.to_numpy()]
     rows = [

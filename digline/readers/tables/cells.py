@@ -47,16 +47,9 @@ AWAITING_WORDS = frozenset(
     {"?", "??", "???", "tbc", "tbd", "todo", "pending", "unreviewed", "not reviewed", "in attesa"}
 )
 """They say that nobody has judged the row yet."""
-PLACEHOLDERS = AWAITING_WORDS | {
-    "N/A",
-    "#n/a",
-    "#n/d",
-    "#ref!",
-    "#value!",
-    "-",
-    "--",
-    *"\u2013\u2014",
-}
+NO_VALUE = frozenset({"N/A", "-", "--", *"\u2013\u2014"})
+"""In one field of a label, they say that the document has no such value."""
+PLACEHOLDERS = AWAITING_WORDS | NO_VALUE | {"#n/a", "#n/d", "#ref!", "#value!"}
 """What stands in place of a label, as `class_name` spells it. `NA` and `None` are classes."""
 STATUS_WORDS = (
     {word: "pass" if truth == "true" else "fail" for word, truth in TRUTH_WORDS.items()}
@@ -80,9 +73,10 @@ _SHARES = {
     r"\d ?/ ?\d": "a number above 1 among fractions. Write them all as in 4/5, or all as in 4.",
 }
 _DECORATED = re.compile(
-    r"[^\w<(-]*([a-z]+)\W*"
+    r"(?!\W*(?:\w+\W*)?\?)"  # `pass?` is no verdict
+    r"(?:[^\w<(-]*([a-z]+)\W*"
     r"|\W*((?:pass|fail)(?:ed)?|(?:in|partially )?correct|wrong|partial|good|bad)"
-    r"(?: ?[:(,.]| [-\u2013\u2014]).*"
+    r"(?: ?[:(,.]| [-\u2013\u2014]).*)"
 )
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+"

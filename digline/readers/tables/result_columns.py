@@ -151,8 +151,7 @@ def _describes_call(column: Column) -> bool:
     if column.key == "success":
         return column.content != "verdicts"
     passing = {word for word in column.words if VERDICT_WORDS.get(word) not in ("fail", "error")}
-    is_status = names.last_word(column.name) in ("status", "stato", "state")
-    return is_status and bool(passing) and passing <= CALL_WORDS - {"ok"}
+    return names.names_state(column.name) and bool(passing) and passing <= CALL_WORDS - {"ok"}
 
 
 def _settle_status(column: Column, layout: Layout) -> None:

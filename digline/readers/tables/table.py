@@ -36,15 +36,18 @@ class Table:
 def find_header(rows: Sequence[Sequence[str]], known: Known) -> tuple[tuple[int, int], int]:
     """How much the likeliest row looks like a header, and its position."""
     merits, widest = [], 0
-    for row in rows[:HEADER_SEARCH]:
+    for at, row in enumerate(rows[:HEADER_SEARCH]):
         filled = [cell for cell in row if cell.strip()]
+        below = rows[at + 1] if at + 1 < len(rows) else ()
+        # pandas leaves the name of its index empty.
+        over_index = len(filled) > 1 and not row[0].strip() and any(map(str.isdecimal, below[:1]))
         # `accuracy` or `pass` may stand in a row of results, below a header that we do not know.
         is_data = len(filled) <= widest and any(map(_RESULT.fullmatch, filled))
         names = set() if is_data else {cell for cell in filled if len(cell) < 200 and known(cell)}
         if len(filled) <= widest and {name.strip().lower() for name in names} <= {"pass", "passed"}:
             names = set()
-        merits.append((len(names), len(filled)))
-        widest = max(widest, len(filled))
+        merits.append((len(names), len(filled) + over_index))
+        widest = max(widest, len(filled) + over_index)
     best = max(merits, default=(0, 0))
     return best, merits.index(best) if merits else 0
 

@@ -244,6 +244,11 @@ def names_who_or_when(name: str) -> bool:
     return bool(_WHO_OR_WHEN.fullmatch(column_key(name[:200])))
 
 
+def names_state(name: str) -> bool:
+    """Whether a name is that of a status, such as `payment_status`."""
+    return last_word(name) in ("status", "stato", "state")
+
+
 def names_system(name: str) -> bool:
     """Whether a name is that of the system under test, such as `model_name`."""
     return last_word(name, frozenset({"name", "id", "nome"})) in SYSTEMS

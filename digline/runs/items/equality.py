@@ -43,7 +43,12 @@ _POWERS = {
     for word in words.split()
 }
 _SUFFIXES = {"k": 3}  # only right after the digits: 5 K is a temperature
-_MIDNIGHT = re.compile(r"[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?$")
+_MIDNIGHT = re.compile(
+    r"(?:t|,? )(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
+)
+# In milliseconds since 1970, as pandas writes dates to JSON. A shorter number may be an amount.
+_EPOCH = re.compile(r"-?[1-9][0-9]{6,7}00000")
+_MILLISECONDS_A_DAY = 86_400_000
 _DATE_PARTS = re.compile(r"(\w+?)(?:st|nd|rd|th|o)??[-/. ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)")
 _COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+)?")
 _WEEKDAY = re.compile(
@@ -71,6 +76,12 @@ def normalise(value: object, rule: FieldRule) -> str:
     >>> [normalise(each, FieldRule()) for each in (1200.5, "1.200,50", " ACME  Srl", "5 Mar 2026")]
     ['1200.5', '1200.5', 'acme srl', '2026-03-05']
     """
+    text = _spell(value, rule)
+    may_be_date = text.endswith("00000") and rule.type in ("auto", "date")
+    return (may_be_date and not rule.has_tolerance and _read_epoch(text)) or text
+
+
+def _spell(value: object, rule: FieldRule) -> str:
     if rule.type == "date" and (day := _read_figures(str(value).strip())):
         return day
     if isinstance(value, float):
@@ -86,7 +97,7 @@ def normalise(value: object, rule: FieldRule) -> str:
         return _spell_float(float(text.replace(",", ".")))
     if rule.type == "number" or rule.has_tolerance:
         return _read_amount(text, rule) or text
-    if not text[-1].isdigit() and text[-1] != "z":
+    if not text[-1].isdigit() and not text.endswith(("z", "am", "utc", "gmt")):
         return text
     if rule.type != "date" and (number := _read_number(text, rule)):
         return number
@@ -153,14 +164,14 @@ def _read_amount(text: str, rule: FieldRule) -> str | None:
 
 def _read_date(text: str, *, month_first: bool | None) -> str | None:
     """Unless it is said which comes first, a day and a month that could be swapped are no date."""
-    text = _WEEKDAY.sub("", text)
-    if len(text) > 32 or not (found := _DATE_PARTS.fullmatch(_MIDNIGHT.sub("", text))):
+    text = _MIDNIGHT.sub("", _WEEKDAY.sub("", text))
+    if len(text) > 32 or not (found := _DATE_PARTS.fullmatch(text)):
         return None
     first, second, last = found.groups()
     declared = month_first is not None
     if len(first) == 4 and first.isdecimal():
         year, orders = first, [(second, last)]
-    elif len(last) == 4 or (len(last) == 2 and declared):
+    elif len(last) == 4 or (len(last) == 2 and (declared or second in _MONTHS)):
         year = last if len(last) == 4 else str((int(last) + 31) % 100 + 1969)  # as POSIX has it
         orders = [(second, first), (first, second)][:: -1 if month_first else 1]
     else:
@@ -185,9 +196,16 @@ def _read_serial(text: str) -> str | None:
     return (SERIAL_EPOCH + timedelta(int(found[1]))).isoformat() if found else None
 
 
+def _read_epoch(text: str) -> str | None:
+    if not _EPOCH.fullmatch(text):
+        return None
+    days, rest = divmod(int(text), _MILLISECONDS_A_DAY)
+    return None if rest else (date(1970, 1, 1) + timedelta(days)).isoformat()
+
+
 def read_day(text: str, *, month_first: bool) -> str | None:
-    """The ISO date that a text in lower case, or a spreadsheet's serial number, stands for."""
-    return _read_serial(text) or _read_date(text, month_first=month_first)
+    """The ISO date that a text in lower case, or a number for a day, stands for."""
+    return _read_serial(text) or _read_epoch(text) or _read_date(text, month_first=month_first)
 
 
 def swap_serial(value: str) -> str | None:

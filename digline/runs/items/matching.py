@@ -13,11 +13,13 @@ from pydantic_core import from_json
 from digline.files import replace_surrogates
 from digline.runs.items.counts import UNNAMED, Counts
 from digline.runs.items.equality import are_close, normalise, other_form
-from digline.runs.items.literals import UNREADABLE, parse_literal
+from digline.runs.items.literals import UNREADABLE, is_literal, parse_literal
 from digline.runs.rules import FieldRule
 from digline.runs.spelling import spelling_key
 
-Items = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, tuple["Items", ...]], ...]]
+Item = tuple[str, str]
+"""A field and its normalised value."""
+Items = tuple[tuple[Item, ...], tuple[tuple[str, tuple["Items", ...]], ...]]
 """An object, sorted: its (field, normalised value) pairs, and by path the objects in it."""
 
 _NO_ITEMS: Items = ((), ())
@@ -31,7 +33,7 @@ def parse_structure(cell: Any) -> Any:
     if not isinstance(cell, str):
         return _plain(cell)
     text = fenced[1] if "```" in cell and (fenced := _FENCED.search(cell)) else cell.strip()
-    if text.startswith(("{", "[")) or text == "null":
+    if is_literal(text) or text == "null":
         for parse in (from_json, parse_literal):
             try:
                 return _plain(parse(text))
@@ -74,12 +76,17 @@ def list_values(value: Any, path: str | None = None) -> Iterator[tuple[str, Any]
             yield UNNAMED if path is None else path, each
 
 
-def values_of(items: Items, field: str) -> Iterator[str]:
-    """The normalised values of one field, at any depth."""
-    yield from (value for name, value in items[0] if name == field)
+def all_values(items: Items) -> Iterator[Item]:
+    """Each field and normalised value, at any depth."""
+    yield from items[0]
     for _, objects in items[1]:
         for each in objects:
-            yield from values_of(each, field)
+            yield from all_values(each)
+
+
+def values_of(items: Items, field: str) -> Iterator[str]:
+    """The normalised values of one field, at any depth."""
+    return (value for name, value in all_values(items) if name == field)
 
 
 class Matcher:
@@ -138,6 +145,10 @@ class Matcher:
         objects: dict[str, list[Items]] = {}
         self._gather(value, None, values, objects)
         return _sorted(values, objects)
+
+    def values_read(self) -> set[Item]:
+        """The distinct items of all that has been read so far."""
+        return {item for item in self._spellings.values() if item[1]}
 
     def _read_object(self, value: dict[Any, Any], path: str | None) -> Items:
         values: list[tuple[str, str]] = []

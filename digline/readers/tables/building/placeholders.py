@@ -23,6 +23,7 @@ def clear_placeholders(layout: Layout) -> pd.Series:
         if column.awaits_verdicts:
             awaited = _find(column, read.AWAITING_WORDS).notna()
             _clear(layout, column, awaited).awaited = awaited
+    _withdraw_drafts(layout)
     found = pd.Series(None, layout.table.cells.index, dtype="str")
     for columns, find in (
         (layout.all("label"), _among_classes),
@@ -51,6 +52,26 @@ def find_blank_verdicts(layout: Layout) -> pd.Series:
     for column in layout.all("call status", "status") if blank.any() else ():
         blank &= read.meanings(column.cells, read.VERDICT_WORDS) != "error"
     return blank
+
+
+def _withdraw_drafts(layout: Layout) -> None:
+    """What a row with the status `pending` gives as the right answer is only a draft."""
+    status = layout.get("status")
+    if not status or status.awaited is None:
+        return
+    drafts = layout.all("label") * ("predicted" in layout)
+    if "check" not in layout:  # there a status speaks for only one check
+        drafts += layout.all("relevant", EXPECTED)
+    # The payload must lose them too, or matching it again would score them.
+    cells = layout.table.cells.copy()
+    for column in drafts:
+        at = layout.columns.index(column)
+        # In a row for one field, an empty label would say that nothing is expected.
+        word = "unreviewed" if column.role == EXPECTED and "field" in layout else None
+        kept = column.cells.astype(object).mask(status.awaited, word)
+        layout.columns[at] = replace(column, cells=kept)
+        cells.isetitem(at, kept.to_numpy())
+    layout.table = replace(layout.table, cells=cells)
 
 
 def _find(column: Column, words: frozenset[str]) -> pd.Series:

@@ -11,6 +11,8 @@ from digline.readers.tables.table import for_rows
 def with_plain_statuses(rows: pd.DataFrame) -> pd.DataFrame:
     """`ok` leaves the verdict to the score or the prediction beside it; `partial` is no pass."""
     status = rows["status"]
+    if "predicted" in rows and "score" not in rows:  # the label gives the score
+        status = status.mask(status == "scored")
     ok, partial = status == "ok", status == "partial"
     if ok.any():
         decided = "predicted" in rows and ("label" in rows or not (status == "fail").any())
@@ -39,9 +41,9 @@ def with_stated_verdicts(rows: pd.DataFrame, scores: Column) -> pd.DataFrame:
 
 
 def with_awaited(rows: pd.DataFrame, column: Column) -> pd.DataFrame:
-    """A row that says `pending` awaits its verdict, unless something else in it gives one."""
+    """A row that says `pending` awaits its verdict, unless it has a score or a status."""
     if column.awaited is None:
         return rows
-    undecided = rows.filter(["status", "score", "predicted"]).isna().all(axis=1)
+    undecided = rows.filter(["status", "score"]).isna().all(axis=1)
     status = rows.get("status", pd.Series(None, rows.index, dtype="str"))
     return rows.assign(status=status.mask(undecided & for_rows(column.awaited, rows), "unlabelled"))

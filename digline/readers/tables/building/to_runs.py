@@ -147,7 +147,6 @@ class _Reader:
         keyed = {each.check for each in layout.checks if has_own_key(each.check or "")}
         last = pd.NaT if self.dates is None else for_rows(self.dates, rows).max()
         undated = layout.get("date") if self.dates is None else None
-        taken = rows.index.isin(self.placeholders.index)
         header = Header(
             time=None if pd.isna(last) else as_time(last.floor("s").to_pydatetime()),
             ambiguous_date=discreet(undated.name) if undated else None,
@@ -156,9 +155,7 @@ class _Reader:
             free_text_checks=frozenset(filter(is_free_text, checks)) | (checks & keyed),
             rules=Rules(checks=self.scales(verdicts)),
             footer_rows=layout.table.footer,
-            placeholders=dict(
-                zip(rows["case_id"][taken], self.placeholders[rows.index[taken]], strict=True)
-            ),
+            placeholders=self.placeholders_by_case(rows, verdicts),
             unread_roles={self.private[x]: x.could_be for x in layout.all("unread") if x.could_be},
         )
         payload = partial(table_payload, keys, private, fields)
@@ -186,6 +183,15 @@ class _Reader:
             blank = tuple(self.blank.index[self.blank].intersection(unjudged).tolist())
             run = replace(run, header=replace(run.header, blank_rows=blank))
         return with_faults(run, layout, rows["case_id"], row_numbers)
+
+    def placeholders_by_case(self, rows: pd.DataFrame, verdicts: pd.DataFrame) -> dict[str, str]:
+        """The word that stands for a case's label, or for one of its fields."""
+        taken = rows.index.isin(self.placeholders.index)
+        found = dict(zip(rows["case_id"][taken], self.placeholders[rows.index[taken]], strict=True))
+        if "placeholder" in verdicts:
+            in_fields = verdicts[["case_id", "placeholder"]].dropna()
+            found |= zip(in_fields["case_id"], in_fields["placeholder"], strict=True)
+        return found
 
     def scales(self, verdicts: pd.DataFrame) -> dict[str, CheckRule]:
         """The scale of each check whose header states one."""

@@ -1,7 +1,7 @@
 """The ids of documents in a cell: in a list, in objects, or in text with separators."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
@@ -14,6 +14,9 @@ _STRAY = 0.25
 """Up to this share of the cells that have a mark may mix it with another by mistake."""
 _CODES = re.compile(r"(?:(?=\S*?(?:\d|\w[_./#]\w))\S++\s*)+")
 """Words such as `kb-12` and `faq.md`, of which no title is made."""
+_BULLET = re.compile(r"^(?:[-*\u2013]\s+|[•·]\s*)")
+_NUMBERING = re.compile(r"^(?:\d\d?[.)]\s+|-(?=\D)|(?:and|or)\s+)")
+_JOINER = re.compile(r"(?i),? (?:and/or|and|or|e|o) | ?[/+&] ?")
 _ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "passage_id", "doc_uri", "uri", "source")
 
 
@@ -57,7 +60,23 @@ def _are_spaced(texts: list[str], lists: list[str]) -> bool:
 
 def _split(text: str, marks: str) -> list[str]:
     parts = re.split(f"[{marks}]", text) if marks else [text]
-    return [id for part in parts if (id := part.strip().strip(_MARKS).strip())]
+    ids = (part.strip().strip(_MARKS).strip() for part in parts)
+    return [id for each in ids if (id := _BULLET.sub("", each))]
+
+
+def is_made_of(id: str, known: Container[str]) -> bool:
+    """Whether an id is known ones that were numbered, or joined by a word or a slash.
+
+    Examples
+    --------
+    >>> [is_made_of(each, {"kb-1", "Terms"}) for each in ("kb-1 / kb-2", "Terms and Conditions")]
+    [True, False]
+    """
+    parts = _JOINER.split(_NUMBERING.sub("", id))
+    if parts != [id] and all(part in known for part in parts):
+        return True
+    codes = " ".join(parts).split()
+    return len(codes) > 1 and all(map(_CODES.fullmatch, codes)) and any(x in known for x in codes)
 
 
 def list_ids(value: Any) -> list[str]:

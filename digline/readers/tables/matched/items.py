@@ -13,13 +13,15 @@ from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.date_order import DateOrder
 from digline.readers.tables.matched.misspelling import refuse_misspelt_rules
 from digline.readers.tables.matched.structures import EXPECTED, PREDICTED, has_scattered_items
+from digline.readers.tables.matched.unreviewed import FieldPlaceholders
 from digline.readers.tables.table import for_rows
 from digline.runs.items.counts import CHECK, score_counts, write_counts
-from digline.runs.items.literals import is_truncated
+from digline.runs.items.literals import is_unreadable_print
 from digline.runs.items.matching import Items, Matcher, digest_items, is_broken, parse_structure
 from digline.runs.tables import PAYLOAD, conform
 
 _SEVERITY = ["error", "fail", "pass", "scored"]
+_TEXTS = ("counts", "criteria", "placeholder")
 
 
 def call_keys(rows: pd.DataFrame) -> list[str]:
@@ -33,9 +35,10 @@ def read_structures(column: Column, rows: pd.DataFrame, *, strict: bool = False)
     values = [parse_structure(cell) for cell in cells.tolist()]
     refuse(
         cells,
-        np.array([is_truncated(each) for each in values]),
-        "a list with `...` in place of its middle, as NumPy prints a long array. Call `tolist()` "
-        "on each array before you save the table, or save it as Parquet.",
+        np.array([is_unreadable_print(each) for each in values]),
+        "a list as Python prints it, with `...` in place of its middle or with objects that cannot "
+        "be read back. Call `tolist()` on each array and turn other objects into text before you "
+        "save the table, or save it as Parquet.",
     )
     if strict:
         broken = np.array([is_broken(each) for each in values])
@@ -109,6 +112,7 @@ def item_verdicts(layout: Layout, rows: pd.DataFrame, matcher: Matcher) -> pd.Da
     """A verdict with counts for each answer. `rows` says in `failed` which calls gave none.
 
     The counts of a failed call are those of an empty answer, for a contract to hold against it.
+    `placeholder` has the word for which a label is taken to be unfinished.
     """
     rows, predicted, expected = _by_answer(layout, rows)
     case_ids, failed = rows["case_id"].tolist(), rows["failed"].tolist()
@@ -123,21 +127,24 @@ def item_verdicts(layout: Layout, rows: pd.DataFrame, matcher: Matcher) -> pd.Da
                 label = labels[case] = value, items, digest_items(items)
         own.append(label)
     labelled, date_order = list(matcher.seen), DateOrder(matcher)
-    found: list[tuple[str | None, float, str | None, str | None]] = []
+    placeholders = FieldPlaceholders(matcher, predicted)
+    found: list[tuple[str | None, float, str | None, str | None, str | None]] = []
     for case, value, label, lost in zip(case_ids, predicted, own, failed, strict=True):
-        if (label := label or labels.get(case)) is None:
-            found.append(("error" if lost else "unlabelled", np.nan, None, None))
+        label = label or labels.get(case)
+        word = placeholders.awaited(label[1]) if label else None
+        if word or not label:
+            found.append(("error" if lost else "unlabelled", np.nan, None, None, word))
             continue
-        answer = matcher.read(None if lost else value)
-        counts = matcher.count(answer, label[1])
-        date_order.add(answer, label[1], counts)
+        sides = placeholders.without_absent(matcher.read(None if lost else value), label[1])
+        counts = matcher.count(*sides)
+        date_order.add(*sides, counts)
         found.append(
-            ("error" if lost else None, score_counts(counts), write_counts(counts), label[2])
+            ("error" if lost else None, score_counts(counts), write_counts(counts), label[2], None)
         )
     refuse_misspelt_rules(layout.table.source, matcher.rules, matcher.seen, labelled)
     date_order.refuse(layout.table.source)
-    columns = pd.DataFrame(found, rows.index, ["status", "score", "counts", "criteria"])
-    columns = columns.astype(dict.fromkeys(["status", "counts", "criteria"], "str"))
+    columns = pd.DataFrame(found, rows.index, ["status", "score", *_TEXTS])
+    columns = columns.astype(dict.fromkeys(["status", *_TEXTS], "str"))
     return pd.concat([rows.drop(columns="failed"), columns], axis=1).assign(
         check=CHECK, threshold=1.0
     )

@@ -11,6 +11,7 @@ from digline.readers.tables.layout import Layout
 from digline.readers.tables.matched.id_lists import (
     as_list,
     id_of,
+    is_made_of,
     is_scored,
     list_ids,
     may_be_distances,
@@ -29,9 +30,8 @@ _GRADE_KEYS = ("grade", "relevance", "score")
 def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The rows of each retrieval metric, at each `k`. With nothing relevant there is no score."""
     retrieved, relevant = layout.all("retrieved")[0], layout.all("relevant")[0]
-    found, wanted = split_ids(
-        *(read_structures(column, rows, strict=True) for column in (retrieved, relevant))
-    )
+    cells = [read_structures(column, rows, strict=True) for column in (retrieved, relevant)]
+    found, wanted = split_ids(*cells)
     ranked, graded = list(map(list_ids, found)), list(map(read_grades, wanted))
     refuse(
         for_rows(retrieved.cells, rows),
@@ -53,6 +53,13 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
     known = {case: each for case, each in zip(case_ids, graded, strict=True) if each}
     grades = [each or known.get(case, {}) for case, each in zip(case_ids, graded, strict=True)]
     refuse_misspelt_ids(layout.table.source, ranked, grades)
+    refuse(
+        for_rows(relevant.cells, rows),
+        np.array(_find_joined(cells[1], ranked, graded)),
+        "an id that is never retrieved is made of others that are, as in `a1 and a2` or `1. a1`. "
+        "Give only the ids, with semicolons between them. If it is one id, write the cell as a "
+        "JSON list.",
+    )
     gains, judged = ranking.relevance_tables(ranked, grades)
     status = pd.Series(None, rows.index, dtype="str").mask(
         np.asarray(~judged.any(axis=1)), "unlabelled"
@@ -73,6 +80,19 @@ def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFr
         for name, score in scores.items():
             check = f"{name.removesuffix('_at_k')}_at_{k}" if k else name
             yield shared.assign(check=check, score=score)
+
+
+def _find_joined(
+    cells: list[Any], ranked: list[list[str]], graded: list[dict[str, float] | None]
+) -> list[bool]:
+    """The cells of text in which several ids were not told apart, so that none could match."""
+    typed = [
+        ids if ids and isinstance(x, str) else {} for x, ids in zip(cells, graded, strict=True)
+    ]
+    retrieved = {id for ids in ranked for id in ids} if any(typed) else set()
+    unmatched = {id for ids in typed for id in ids} - retrieved
+    joined = {id for id in unmatched if is_made_of(id, retrieved)}
+    return [not joined.isdisjoint(ids) for ids in typed]
 
 
 def read_grades(value: Any) -> dict[str, float] | None:

@@ -8,7 +8,7 @@ from digline.readers.tables.cells import PLACEHOLDERS
 from digline.readers.tables.column import Column
 from digline.readers.tables.layout import Layout
 from digline.readers.tables.vocabulary import meaning_of, names_ranking, names_relevant
-from digline.runs.items.literals import is_truncated
+from digline.runs.items.literals import is_unreadable_print
 from digline.runs.items.matching import parse_structure
 
 PREDICTED, EXPECTED = "predicted items", "expected items"
@@ -21,6 +21,8 @@ PAYLOAD_FIELDS = {
 _ANSWERS = ("actual", "extracted", "extracted_value", "predicted_value", "predictions", "estratto")
 TRUTHS = ("expected_value", "true_value", "gold_value", "labels", "true_labels")
 _FEW_CLASSES = 3
+_POINT = r"\(-?\d"
+"""A label such as `(3, 4)` is one answer, whose order matters."""
 _LONGEST_IDS = 60
 """In words. A longer cell holds the passages themselves."""
 _DOCUMENTS = ("document", "doc", "invoice", "file", "documento", "fattura")
@@ -103,15 +105,17 @@ def _hold_items(predicted: Column, label: Column, *, said_so: bool) -> bool:
     said, wanted = _types_in(predicted), _types_in(label)
     if not wanted:  # the labels are still to come
         return _are_structures(said)
-    if not _are_structures(wanted):
+    if not _are_structures(wanted) or label.sample.str.match(_POINT).all():
         return False
-    return dict in wanted or said_so or not said or list in said or dict in said
+    is_printed = any(map(is_unreadable_print, map(parse_structure, predicted.sample.tolist())))
+    return dict in wanted or said_so or not said or list in said or dict in said or is_printed
 
 
 def _types_in(column: Column) -> list[type]:
     found = map(parse_structure, column.sample.tolist())
     values = (x for x in found if not isinstance(x, str) or class_name(x) not in PLACEHOLDERS)
-    return [list if is_truncated(value) else type(value) for value in values]
+    # A tool call such as `[math.sqrt(4)]` is unreadable too, and may be a class.
+    return [list if is_unreadable_print(x) and "..." in x else type(x) for x in values]
 
 
 def _are_structures(types: list[type]) -> bool:
