@@ -108,3 +108,8 @@ def sealed(page: str) -> str:
     page = re.sub("\r\n?", "\n", page)
     digest = hashlib.sha256(_SEAL.sub("", page, count=1).encode()).hexdigest()
     return _SEAL.sub(digest, page, count=1)
+
+
+def is_sealed(page: str) -> bool:
+    """Whether the page has a seal, and is as it was when it got it."""
+    return bool(_SEAL.search(page)) and sealed(page) == page

@@ -19,7 +19,7 @@ from digline.files import StrPath
 from digline.reporting import facts
 from digline.reporting.document import Report
 from digline.reporting.notebook.sanitize import clean
-from digline.reporting.stamp import Stamp, sealed, stamp_in, stamp_of
+from digline.reporting.stamp import Stamp, is_sealed, stamp_in, stamp_of
 from digline.reporting.statement.export import render
 from digline.runs.storage.envelope import Envelope
 
@@ -68,7 +68,7 @@ def match_report(path: StrPath, client: Client) -> Match:
     stamp = stamp_in(page)
     if stamp is None:
         return Match(["It is not a report made by digline."])
-    if sealed(page) != page:
+    if not is_sealed(page):
         return Match(["It was changed after it was exported. Export it again."])
     if not stamp.runs:
         return Match(["It was not made from stored runs. Make it with `digline report --suite`."])

@@ -129,7 +129,10 @@ def test_a_report_that_does_not_match_is_told_apart(page, client, files, tmp_pat
     made, path = page(client.compare()), tmp_path / "checked.html"
     digest = client.run().header.digest
     wrong = {
-        "changed after it was exported": [made.replace("Reads each CV", "Reads most CVs")],
+        "changed after it was exported": [
+            made.replace("Reads each CV", "Reads most CVs"),
+            made.replace("digline-seal", "no-seal"),
+        ],
         "does not show what the stored run": [
             sealed(made.replace("Yes, it has got worse", "No, it has not got worse")),
             sealed(made.replace(">60.0%<", ">96.0%<", 1)),
