@@ -91,3 +91,20 @@ def test_spaces_separate_codes_and_never_the_words_of_a_title():
 )
 def test_typography_and_the_form_of_a_date_do_not_matter(written, rule, plain):
     assert normalise(written, FieldRule(**rule)) == plain
+
+
+@pytest.mark.parametrize("cell", [{"a", "b"}, "{'a:1', 'b'}", "{1, 2}"])
+def test_a_set_is_no_ranking(cell):
+    with pytest.raises(dl.DiglineError, match="row 2, column 'retrieved': this is a set"):
+        recall([["a"], cell], ["a", "b"])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32"])
+def test_a_number_of_single_precision_equals_its_decimal_label(tmp_path, dtype):
+    weights = [0.1, 12345.67, None]
+    table = {"case_id": range(3), "kg_predicted": pd.array(weights, dtype), "kg_expected": weights}
+    frame = pd.DataFrame(table | {"ship_predicted": "a", "ship_expected": "a"})
+    frame.to_parquet(tmp_path / "run.parquet")
+    for source in (frame, tmp_path / "run.parquet"):
+        assert dl.load(source).verdicts["score"].tolist() == [1, 1, 1]
+    assert frame["kg_predicted"].dtype == dtype

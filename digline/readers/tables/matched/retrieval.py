@@ -1,5 +1,6 @@
 """Verdicts from a table's ranked ids and the relevant ones."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,22 +25,30 @@ from digline.runs.items.matching import digest_items
 from digline.stats import ranking
 
 NOT_GRADES = "give a list of the relevant ids, or an object with a numeric grade for each id."
+_ID = r"""(?:'[^']*'|"[^"]*"|\d+)"""
+_PRINTED_SET = re.compile(rf"\{{{_ID}(?:, {_ID})+\}}")
 _GRADE_KEYS = ("grade", "relevance", "score")
 
 
 def retrieval_verdicts(layout: Layout, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The rows of each retrieval metric, at each `k`. With nothing relevant there is no score."""
     retrieved, relevant = layout.all("retrieved")[0], layout.all("relevant")[0]
+    written = for_rows(retrieved.cells, rows)
+    refuse(
+        written,
+        np.array(list(map(_is_set, written.tolist()))),
+        "this is a set, which has no order. Give the retrieved ids as a list, best first.",
+    )
     cells = [read_structures(column, rows, strict=True) for column in (retrieved, relevant)]
     found, wanted = split_ids(*cells)
     ranked, graded = list(map(list_ids, found)), list(map(read_grades, wanted))
     refuse(
-        for_rows(retrieved.cells, rows),
+        written,
         np.array(["" in ids for ids in ranked]),
         "a retrieved passage has no id. Give a list of ids, or of objects with an `id`.",
     )
     refuse(
-        for_rows(retrieved.cells, rows),
+        written,
         np.array(may_be_distances(found)),
         "the numbers beside the ids rise in every row, so they may be distances or ranks, where "
         "the lowest is best. Give each cell as a list of the ids, best first.",
@@ -93,6 +102,12 @@ def _find_joined(
     unmatched = {id for ids in typed for id in ids} - retrieved
     joined = {id for id in unmatched if is_made_of(id, retrieved)}
     return [not joined.isdisjoint(ids) for ids in typed]
+
+
+def _is_set(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(_PRINTED_SET.fullmatch(cell))
+    return isinstance(cell, set | frozenset) and len(cell) > 1
 
 
 def read_grades(value: Any) -> dict[str, float] | None:

@@ -32,6 +32,10 @@ def from_frame(frame: pd.DataFrame, source: str, known: Known) -> Table:
     levels = [name for name in frame.index.names if name not in frame and known(str(name))]
     cells = frame.reset_index(levels) if levels else frame
     cells = cells.set_axis([(as_text(name) or "").strip() for name in cells.columns], axis=1)
+    for at, dtype in enumerate(cells.dtypes):
+        if str(dtype).lower() == "float32":  # widened as it is, 0.1 would be 0.10000000149
+            shortest = pa.array(cells.iloc[:, at]).cast(pa.string())
+            cells.isetitem(at, shortest.cast(pa.float64()).to_numpy(zero_copy_only=False))
     return data_rows(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), source)
 
 
