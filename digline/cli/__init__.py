@@ -17,7 +17,6 @@ from digline.cli import commands
 from digline.errors import DiglineError
 
 _LEAN = {
-    "ARROW_DEFAULT_MEMORY_POOL": "system",  # so that NumPy reuses what Arrow frees
     "OPENBLAS_NUM_THREADS": "1",  # our products are too small to share
     "PYDANTIC_DISABLE_PLUGINS": "__all__",  # finding them reads every package's metadata
 }
@@ -103,7 +102,7 @@ def main(ctx: click.Context, folder: Path | None) -> None:
     Exit codes: 0 not worse, 1 worse, 2 bad input or a refusal, 3 inconclusive.
     """
     if ctx.obj:
-        ctx.obj(ctx.invoked_subcommand)
+        ctx.obj(ctx.invoked_subcommand, folder or Path())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -119,9 +118,13 @@ def run() -> None:
     main(obj=_tune)
 
 
-def _tune(command: str | None) -> None:
+def _tune(command: str | None, folder: Path) -> None:
     """Set up a process that is ours alone, and so runs no target or check of the user's."""
     if command in ("compare", "report"):
         gc.disable()
         for name, value in _LEAN.items():
             os.environ.setdefault(name, value)
+        # Stored runs are mostly numbers, so NumPy should reuse what Arrow frees. For the texts of
+        # loose files, Arrow's own allocator is both faster and smaller.
+        if os.path.exists(folder / "client.toml"):  # noqa: PTH110 (Path raises on a long name)
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
