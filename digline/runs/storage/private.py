@@ -1,10 +1,10 @@
 """The private file of a run or an approval: what its pseudonyms stand for, and its payload."""
 
-import io
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import orjson
 from pydantic import Field, ValidationError
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_A_TIME = 20_000
 _BYTES_AT_A_TIME = 8 * 2**20
+_BLOCKS_AT_A_TIME = 8
 
 
 class Private(FileModel):
@@ -100,6 +101,8 @@ def _edited(path: Path) -> Exception:
 
 @progress("Reading the texts")
 def read_payload(path: Path, key: Key | None) -> "pd.DataFrame":
+    from concurrent.futures import ThreadPoolExecutor
+
     import pyarrow as pa
     import pyarrow.json
 
@@ -109,12 +112,17 @@ def read_payload(path: Path, key: Key | None) -> "pd.DataFrame":
         {name: pa.int32() if name == "sample" else pa.large_string() for name in PAYLOAD}
     )
     strict = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
-    tables = [schema.empty_table()]
-    for block in payload_blocks(path, key):
+
+    def parse(block: bytes) -> Any:
         whole = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block))
         try:
-            table = pyarrow.json.read_json(io.BytesIO(block), whole, strict)
+            return pyarrow.json.read_json(pa.BufferReader(block), whole, strict)
         except pa.ArrowInvalid:
             raise _edited(path) from None
-        tables.append(table)
+
+    # Arrow's own threads need every line to fit a block of theirs, and a text can have any length.
+    tables, blocks = [schema.empty_table()], payload_blocks(path, key)
+    with ThreadPoolExecutor(min(pa.cpu_count(), _BLOCKS_AT_A_TIME)) as pool:
+        while parsed := list(pool.map(parse, islice(blocks, _BLOCKS_AT_A_TIME))):
+            tables += parsed
     return conform(pa.concat_tables(tables).to_pandas(), PAYLOAD)
