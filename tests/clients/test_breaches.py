@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import pandas as pd
+import pytest
 
 import digline as dl
 from tests.clients.folders import configure, digline
@@ -86,3 +87,108 @@ def test_a_second_sample_does_not_make_up_for_a_breach(client, tmp_path):
     add(agree(client), sample(1, 44), date="2026-01-10")
     add(client, sample(2, 10), date="2026-01-20")
     assert "156 of 200, in the run of 10 January 2026" in cover(client, "2026-01", tmp_path)
+
+
+def portfolio_row(client, now=datetime(2026, 5, 1)):
+    return dl.portfolio(client.path, now=now).table.iloc[0]
+
+
+def test_a_breach_that_more_rows_replace_is_still_listed(client, tmp_path):
+    add(agree(client), sample(1, 37), date="2026-03-31")
+    more = pd.concat([sample(1, 37), sample(2, 2, 100)])
+    assert "had breached" in imported(client, more, "--date", "2026-03-31").output
+    said = cover(client, "2026-03", tmp_path)
+    assert "A run of March 2026 breached a commitment and was replaced" in said
+    assert "only after a sample with a breach was enlarged" in said and "No action" not in said
+    page = tmp_path / "statement.html"
+    assert "81.5%" in page.read_text("utf-8")
+    assert digline(client, "verify", "--report", page).exit_code == 0
+    assert portfolio_row(client)["attention"] == "replaced_breach"
+    log = digline(client, "log", "--trend").output
+    assert "replaced by run 0003" in log and "In March 2026, a run breached" in log
+    next(client.path.glob("s/runs/0002*")).unlink()
+    assert "is now missing" in cover(client, "2026-03", tmp_path)
+
+
+@pytest.mark.parametrize("why", ["only labels", "breached anyway", "not measured", "corrected"])
+def test_a_replaced_run_that_hides_no_breach_is_not_listed(client, tmp_path, why):
+    first, rest = sample(1, 37), sample(2, 30 if why == "breached anyway" else 2, 100)
+    if why == "only labels":
+        rest = rest[:20]
+    whole = pd.concat([first, rest])
+    early = pd.concat([first, rest.assign(label=None)]) if why == "only labels" else first
+    hidden = ["label"] * (why == "not measured")
+    add(agree(client), early.drop(columns=hidden), date="2026-03-31")
+    if why == "corrected":
+        whole["label"] = whole["predicted"]
+        client.label(whole, by="Labeller")
+    assert add(client, whole.drop(columns=hidden), date="2026-03-31").header.overlaps
+    client.label(whole, by="Labeller")
+    assert "replaced" not in cover(client, "2026-03", tmp_path)
+    assert digline(client, "verify", "--report", tmp_path / "statement.html").exit_code == 0
+    assert portfolio_row(client)["attention"] != "replaced_breach"
+
+
+def test_months_before_the_accepted_run_count_for_nothing(client, tmp_path):
+    pilot = sample(1, 60).assign(date="2025-11-20")
+    assert "before the first accepted run" in imported(agree(client), pilot).output
+    assert client.compare().outcome == "worse"
+    assert portfolio_row(client, datetime(2026, 1, 1))["attention"] == "no_run"
+    add(client, sample(2), date="2025-12-31")
+    assert "Yes, every commitment was kept." in cover(client, "2025-Q4", tmp_path)
+    assert (client.trend().outcome, client.compare().trend) == ("not_worse", None)
+    assert portfolio_row(client, datetime(2026, 1, 1))["attention"] == "none"
+
+
+def test_earlier_months_count_where_only_its_import_dates_the_accepted_run(client, tmp_path):
+    configure(client, CONTRACT.format("accuracy"))
+    add(client, sample(0, 40, 400))
+    client.promote(by="Approver")
+    assert "first accepted" not in imported(client, sample(1, 60), "--date", "2025-11-20").output
+    assert "breach in November 2025" in cover(client, "2025-Q4", tmp_path)
+    assert client.compare().outcome == client.trend().outcome == "worse"
+
+
+def test_late_labels_show_a_breach_under_an_earlier_release(client):
+    add(agree(client), sample(1, 50).drop(columns="label"), date="2026-02-28")
+    add(client, sample(2, 40, 400), date="2026-03-05")
+    client.promote(by="Approver")
+    client.label(sample(1, 50), by="Labeller")
+    assert portfolio_row(client)["attention"] == "breached"
+    add(client, sample(3), date="2026-04-30")
+    assert "breached in February 2026" in portfolio_row(client)["headline"]
+
+
+def test_months_that_await_labels_are_not_counted_as_measured(client):
+    add(agree(client), sample(1, 36), date="2026-01-28")
+    for number in (2, 3, 4):
+        add(client, sample(number).drop(columns="label"), date=f"2026-0{number}-28")
+    assert portfolio_row(client)["attention"] == "breached"
+    add(client, sample(5, 16), date="2026-05-28")
+    said = " ".join(str(client.compare()).split())
+    assert "Over the last 2 runs together" in said and "for 3 earlier runs" in said
+    assert "Nothing needs to be done" not in said
+    for number in (6, 7):
+        add(client, sample(number, 16), date=f"2026-0{number}-28")
+    assert portfolio_row(client)["attention"] == "none"
+
+
+def test_two_falls_are_both_named(client):
+    agree(client)
+    for number, wrong in enumerate([20, 55, 16, 16, 16, 60, 16, 16], 1):
+        add(client, sample(number, wrong), date=f"2026-0{number}-28")
+    assert "from 28 February 2026 and again from 28 June 2026" in client.trend().headline()
+    assert "28 febbraio 2026" in client.trend().headline("it")
+
+
+def test_a_class_of_the_reference_is_not_new(client):
+    add(agree(client), sample(1).drop(columns="label").assign(predicted="clean"))
+    assert client.label(sample(1), by="Labeller").new_classes == 0
+    assert client.label(sample(1)[:1].assign(label="fruad"), by="Labeller").new_classes == 1
+
+
+@pytest.mark.parametrize("text", ["higher = [", 'higher = ["a name"]', "[columns]\nlabell = []"])
+def test_verify_reads_the_remembered_columns(client, text):
+    (agree(client).path / "s" / "columns.toml").write_text(text)
+    (problem,) = client.verify().problems
+    assert "columns.toml" in problem

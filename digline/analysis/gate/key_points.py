@@ -16,7 +16,8 @@ _ORDER = (
     *("loss.whole", "loss.trend", "loss.spending", "loss.groups", "loss.metric", "loss.undefined"),
     *("loss.fields", "loss.broke", "loss", _REPEAT),
     *("corrections_decide", "over_time.falling", "accumulated", "over_time.fell", "over_time"),
-    *("missing_runs", "lost_part", "added_fail", "retest_errors", "repeated", "mix", "provider"),
+    *("missing_runs", "labels.awaited_earlier"),
+    *("lost_part", "added_fail", "retest_errors", "repeated", "mix", "provider"),
     *("flags.perhaps", "never_judged", "labels.awaited", "cleared"),
 )
 """Within one outcome. Kinds that are not named here follow, in the order of the gate's rules."""

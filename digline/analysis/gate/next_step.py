@@ -46,12 +46,15 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
     if any(key.startswith("corrections_decide") for key in keys):
         return Step("Check those corrections before you rely on this.", _command(c, "log"))
     if {"over_time.falling", "accumulated"} & set(keys):
-        return Step("This run passes, but find out when the slow loss began.", _command(c, "log"))
+        return Step("This run passes, but find out when the loss began.", _command(c, "log"))
     if missing := next((each for each in ranked if each.key == "missing_runs"), None):
         return Step(missing.remedy(), _command(c, "withdraw RUN --by NAME --reason WHY"))
     if any(each.code in UNCOVERED for each in ranked):
         read = [f"To read them: {line}" for line in _full_report(c)]
         return Step("This passes, but read the cases that fail before you rely on it.", read)
+    if "labels.awaited_earlier" in keys:
+        text = "This run passes. Add the earlier runs' right answers when they come."
+        return Step(text, _command(c, "label FILE --by NAME"))
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
         doubt = any(each.code in ("cleared", "never_judged") and each.remedy() for each in ranked)

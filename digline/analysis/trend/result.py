@@ -69,6 +69,18 @@ class Trend(Shown):
         return bool(self.table.drop_duplicates(_FIGURE, keep="last")["alarm"].any())
 
     @property
+    def judged(self) -> int:
+        """How many of the runs have a figure."""
+        return int(self.table["position"].nunique())
+
+    @property
+    def awaiting(self) -> list[Run]:
+        """The runs that lack labels, and so have no figure for a check that others have."""
+        checks = self.table.groupby("position")["check"].nunique()
+        whole = set(checks.index[checks == self.table["check"].nunique()])
+        return [run for at, run in enumerate(self.runs) if at not in whole and len(run.unlabelled)]
+
+    @property
     def low_runs(self) -> list[Run]:
         """Those in which a fall began or went on. An alarm can outlast them."""
         alarms = self._alarms
@@ -101,11 +113,14 @@ class Trend(Shown):
     def headline(self, locale: str = "en") -> str:
         """What happened over these runs, in one sentence."""
         if self.since is None:
-            return say(f"gate.trend.{self.outcome}", locale, n=len(self.runs))
+            return say(f"gate.trend.{self.outcome}", locale, n=self.judged)
         since, key = self._when(self._latest_since), "worse" if self.is_falling else "recovered"
-        if isinstance(since, date):
-            return say(f"gate.trend.{key}", locale, since=numbers.day(since, locale))
-        return say(f"gate.trend.{key}_undated", locale, since=since, n=len(self.runs))
+        first = self._when(min(self.since, self._latest_since))
+        key += "_again" * (first != since)
+        if isinstance(since, date) and isinstance(first, date):
+            days = {"first": numbers.day(first, locale), "since": numbers.day(since, locale)}
+            return say(f"gate.trend.{key}", locale, **days)
+        return say(f"gate.trend.{key}_undated", locale, first=first, since=since, n=len(self.runs))
 
     def plot(
         self, ax: Axes | None = None, *, check: str | None = None, metric: str | None = None

@@ -39,7 +39,7 @@ def command(
         for each in ([client.pick_suite(suite)] if suite else client.suites)
     ]
     for log in logs if trend else ():
-        from digline.clients.audit.breaches import find_breaches
+        from digline.clients.audit import breaches
         from digline.clients.audit.trend import describe_trends
         from digline.clients.store.suite import SuiteStore
 
@@ -49,7 +49,9 @@ def command(
         log["trend_tests"] = (
             describe_trends(store, approval, travelling=not named) if approval else []
         )
-        log["breaches"] = find_breaches(store, approval) if approval else []
+        months = breaches.followed_months(store, approval) if approval else []
+        log["breaches"] = breaches.breached_months(breaches.measure_months(store, months))
+        log["replaced_breaches"] = breaches.replaced_breaches(store, months, log["breaches"])
     name = client.config.name
     if as_json:
         result = {"client": name, "on": day, "suites": logs}

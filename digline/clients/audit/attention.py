@@ -12,7 +12,13 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.analysis.metrics import get_metric
 from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated, chain
-from digline.clients.audit.breaches import find_breaches
+from digline.clients.audit.breaches import (
+    States,
+    breached_months,
+    followed_months,
+    measure_months,
+    replaced_breaches,
+)
 from digline.clients.audit.log import describe_breaches
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
@@ -24,7 +30,7 @@ from digline.clients.audit.trend import (
     missing_among,
 )
 from digline.clients.comparing import StoredComparison, compare_stored, find_doubtful
-from digline.clients.store.latest import runs_since
+from digline.clients.store.latest import find_replaced, runs_since
 from digline.clients.store.suite import SuiteStore
 from digline.display.view import Tone
 from digline.errors import DiglineError
@@ -38,6 +44,7 @@ REASONS: dict[str, tuple[str, Tone]] = {
     "worse": ("worse", "bad"),
     "trending_down": ("trending down", "bad"),
     "missing_run": ("a run is missing", "unsure"),
+    "replaced_breach": ("a breach was replaced", "unsure"),
     "overdue": ("overdue", "unsure"),
     "damaged": ("damaged", "unsure"),
     "accumulated": ("losses added up", "unsure"),
@@ -53,6 +60,7 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     """The latest run against the current reference, from travelling files."""
     current = store.approval(None)
     approval, compared = current.record, store.has_run_since(current)
+    compared = compared and not store.timeline.predates_acceptance(store.latest().run)
     doubt = None
     if compared:
         latest = store.latest()
@@ -71,13 +79,14 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     lost = lost if compared else list(approval.lost_since_first)
     followed = (store.timeline.series(current, kind)[-HORIZON:] for kind in KINDS)
     missing = missing_among(store, (each for series in followed for each in series))
-    breaches = _recent_breaches(store, now - timedelta(overdue_after)) if compared else []
+    breaches, replaced = _recent_breaches(store, now - timedelta(overdue_after))
     days = (now - last.time).days
     outcome = comparison.outcome if compared else NO_RUN
     applies = {
         "breached": (states == "breached").any() or breaches,
         "trending_down": falling,
         "missing_run": missing,
+        "replaced_breach": replaced,
         "overdue": days > overdue_after,
         "accumulated": lost,
         "inconclusive": doubt,
@@ -87,7 +96,7 @@ def assess(store: SuiteStore, now: datetime, overdue_after: int) -> dict[str, An
     said = [
         doubt,
         comparison.headline() if compared else "No run since the acceptance.",
-        describe_breaches(breaches),
+        *describe_breaches(breaches, replaced),
         f"In production: {falling.headline()}" if falling and falling is not of_runs else None,
         *(each.text() for each in describe_missing(missing)),
         f"It was last measured {days:,} days ago." if applies["overdue"] else None,
@@ -120,18 +129,35 @@ def _outcome_of(trend: Trend | None, missing: tuple[str, ...]) -> str | None:
     return "inconclusive" if missing and outcome else outcome
 
 
-def _recent_breaches(store: SuiteStore, since: datetime) -> list[date]:
-    """Those of the last months that were measured, and of any whose labels came `since`."""
-    current = store.approvals[-1]
-    runs = store.timeline.series(current, "suite")
-    if len(runs) < 2:
-        return []
-    labelled = {id for x in store.ledger if x.record.time >= since for id in x.record.rescored}
-    replacing = (each for each in runs if "replaced" in each.overlaps.values())
-    labelled |= {each.id for each in replacing if (each.stored or each.time) >= since}
-    recent = {month_of(each.time) for each in runs if each.id in labelled}
-    recent |= set(sorted({month_of(each.time) for each in runs})[-RECENT_MONTHS:])
-    return find_breaches(store, current, recent)
+def _recent_breaches(store: SuiteStore, since: datetime) -> tuple[list[date], list[date]]:
+    """The months with a breach, and those in which one was replaced.
+
+    They are among the last that were measured, and any whose labels or further cases came `since`.
+    """
+    timeline, current = store.timeline, store.approvals[-1]
+    changed = {id for x in store.ledger if x.record.time >= since for id in x.record.rescored}
+    replacing = (each for each in timeline.measurements if find_replaced([each]))
+    changed |= {each.id for each in replacing if (each.stored or each.time) >= since}
+    recent = {month_of(each.time) for each in timeline.measurements if each.id in changed}
+    months = followed_months(store, current)
+    if len(timeline.series(current, "suite")) > 1:
+        states = _measure_latest(store, months)
+    else:  # its own comparison speaks for a single run
+        states = {month: set() for month in months}
+    states |= measure_months(store, {month for month in recent if not states.get(month)})
+    breached = breached_months(states)
+    return breached, replaced_breaches(store, states, breached)
+
+
+def _measure_latest(store: SuiteStore, months: list[date]) -> States:
+    """Back to the third last that was measured. One that lacks labels or cases is not counted."""
+    states: States = {}
+    wanted = RECENT_MONTHS
+    while months and wanted:
+        found = measure_months(store, months[-wanted:])
+        states, months = states | found, months[:-wanted]
+        wanted -= sum("breached" in x or "not_measured" not in x for x in found.values())
+    return states
 
 
 def _compare_latest(store: SuiteStore, latest: RunRecord) -> Comparison:

@@ -15,6 +15,7 @@ from digline.clients.folder import Folder, run_number
 from digline.clients.labels import ledger
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.journal import LABELS, WITHDRAWALS, withdrawn_runs
+from digline.clients.store.latest import find_successors
 from digline.display import numbers
 from digline.display.view import printable
 from digline.display.wording import counted, listed
@@ -76,6 +77,10 @@ def suite_log(folder: Folder, suite: str, *, on: date | None, private_notes: boo
     withdrawn = {each["run"] for each in withdrawals}
     runs = [_run(head, withdrawn, deleted=False) for head in by_id.values()]
     deleted = [_run(head, withdrawn, deleted=True) for head in gone]
+    counting = {each["id"] for each in so_far([*runs, *deleted])} - withdrawn
+    successors = find_successors(x.record for x in (*heads, *gone) if x.record.id in counting)
+    for run in (*runs, *deleted):
+        run["replaced_by"] = successors[run["id"]].id if run["id"] in successors else None
     stored = (name for run in (*runs, *deleted) for name in run["checks"])
     real = catalogue.check_names(folder, suite, stored) if private_notes else {}
     labels = [_labels(folder, head, private_notes) for head in labelled]
@@ -206,7 +211,7 @@ def _trend_lines(log: Entry) -> Iterator[str]:
             for each in results
         )
         yield f"    {name}: {' '.join(figures)}"
-    yield from filter(None, [describe_breaches(log.get("breaches", ()))])
+    yield from describe_breaches(log.get("breaches", ()), log.get("replaced_breaches", ()))
     for test in log.get("trend_tests", ()):
         of = "captures" if test["kind"] == "capture" else "runs"
         yield f"Trend of the {of}: {test['headline']}"
@@ -215,9 +220,17 @@ def _trend_lines(log: Entry) -> Iterator[str]:
         yield "    To look for breaches and for a slow loss in these runs, add --trend."
 
 
-def describe_breaches(months: Sequence[date]) -> str | None:
-    names = [numbers.day(each, form="whole_month") for each in months]
-    return f"A commitment was breached in {listed(names, HORIZON)}." if names else None
+def describe_breaches(breached: Sequence[date], replaced: Sequence[date]) -> Iterator[str]:
+    def named(months: Sequence[date]) -> str:
+        return listed([numbers.day(each, form="whole_month") for each in months], HORIZON)
+
+    if breached:
+        yield f"A commitment was breached in {named(breached)}."
+    if replaced:
+        yield (
+            f"In {named(replaced)}, a run breached a commitment and was replaced by one with "
+            "more cases."
+        )
 
 
 def _when(time: datetime) -> str:
@@ -233,6 +246,7 @@ def _version(entry: Entry) -> str:
 def _run_lines(run: Entry, rescored: set[str]) -> list[str]:
     marks = ["" if run["finished"] else "unfinished", "" if run["kind"] == "suite" else run["kind"]]
     marks += [state for state in ("missing", "withdrawn") if run[state]]
+    marks.append(run["replaced_by"] and f"replaced by run {run['replaced_by']}")
     size = f"{counted(run['cases'], 'case')}, {counted(run['samples'], 'sample')} of each"
     is_late = run["stored"] and run["stored"].date() != run["time"].date()
     stored = f"stored {_when(run['stored'])}" if is_late else ""

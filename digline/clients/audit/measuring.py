@@ -76,11 +76,15 @@ class Measuring:
         runs = [self.open_run(each.id) for each in records if each.id not in gone]
         return replace(self._measure(runs), missing=[each for each in records if each.id in gone])
 
+    def breaches_alone(self, run: Run, month: Sequence[Run]) -> bool:
+        """Whether a run breaches a commitment without the other runs of its month."""
+        return bool((self._alone(run, month)["state"] == "breached").any())
+
     def _with_breaches(self, month: Measured) -> Measured:
         if len(month.runs) < 2 or not self.reference[0].header.rules.commitments:
             return month
         tables = [
-            self._alone(run, month).assign(run=at)
+            self._alone(run, month.runs).assign(run=at)
             for at, run in enumerate(month.runs)
             if not self._plainly_keeps(run)
         ]
@@ -110,7 +114,7 @@ class Measuring:
             and bool(check_commitments(run.under(rules), rules.commitments)["kept"].all())
         )
 
-    def _alone(self, run: Run, month: Measured) -> pd.DataFrame:
+    def _alone(self, run: Run, month: Sequence[Run]) -> pd.DataFrame:
         """One run's commitments. A part of the accepted cases is no measurement by itself."""
         table = self._measure([run]).commitments
         assert table is not None
@@ -118,7 +122,7 @@ class Measuring:
             return table
         accepted = self.reference[0].cases["case_id"]
         lacking = accepted[encode(accepted, run.cases["case_id"]) < 0]
-        if any((encode(lacking, each.cases["case_id"]) >= 0).any() for each in month.runs):
+        if any((encode(lacking, each.cases["case_id"]) >= 0).any() for each in month):
             return table.assign(
                 state=table["state"].where(table["new_cases"].notna(), "not_measured")
             )

@@ -9,6 +9,7 @@ from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend
 from digline.clients.approvals.chain import StoredApproval, approved_ids
 from digline.clients.audit.blocked import Blocked, find_blocked
+from digline.clients.audit.breaches import Replaced, examine_replaced
 from digline.clients.audit.measuring import Measured, Measuring
 from digline.clients.audit.period import Period, month_of
 from digline.clients.audit.timeline import HORIZON, Timeline
@@ -18,7 +19,7 @@ from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
 
-STATES = ("breached", "falling", "incomplete", "unsettled", "recovered", "kept")
+STATES = ("breached", "falling", "incomplete", "replaced", "unsettled", "recovered", "kept")
 """Of a statement, the gravest first."""
 
 
@@ -48,6 +49,8 @@ class Statement:
     period: Period
     made: date
     terms: Sequence[Term]
+    replaced: Sequence[Replaced]
+    """In the months that show no breach, the runs whose place a larger one took."""
     without_corrections: "Statement | None" = None
 
     @property
@@ -64,7 +67,19 @@ class Statement:
     @property
     def missing(self) -> list[RunRecord]:
         """The runs that it should rest on, and that are gone."""
-        return list({each.id: each for term in self.terms for each in term.missing}.values())
+        replaced = (each.record for each in self.replaced if each.run is None)
+        gone = chain(*(term.missing for term in self.terms), replaced)
+        return list({each.id: each for each in gone}.values())
+
+    @property
+    def labellings(self) -> set[str]:
+        """The digests of the records of labels that it rests on."""
+        runs = (*self.sources, *(each.run for each in self.replaced if each.run))
+        return {each.digest for run in runs for each in run.header.labellings}
+
+    @property
+    def replaced_breaches(self) -> list[Replaced]:
+        return [each for each in self.replaced if each.had_breached]
 
     @property
     def withdrawn(self) -> list[RunRecord]:
@@ -113,6 +128,7 @@ class Statement:
             "breached": "breached" in self._commitment_states,
             "falling": any(map(is_falling, trends)),
             "incomplete": not self.is_measured or is_unsure,
+            "replaced": bool(self.replaced_breaches),
             "recovered": any(run.header.id in low for run in self.runs),
             "kept": True,
         }
@@ -147,7 +163,9 @@ def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) 
         reference = store.reference(approval, travelling=travelling)
         records = [record for under, record in held if under == number]
         terms.append(_term(store, approval, reference, records, open_run))
-    statement = Statement(store=store, period=period, made=made, terms=terms)
+    breached = {at for term in terms for at, x in term.months.items() if "breached" in x.states}
+    replaced = examine_replaced(store, set(period.months) - breached)
+    statement = Statement(store=store, period=period, made=made, terms=terms, replaced=replaced)
     if not any(each.corrected for run in statement.sources for each in run.header.labellings):
         return statement
     without = draw_up(store.uncorrected(), period, made, travelling=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import TypeVar
 
-from digline.clients.approvals.chain import StoredApproval
+from digline.clients.approvals.chain import StoredApproval, approved_ids
 from digline.clients.store.latest import find_replaced, order_measured
 from digline.runs.rules import Rules
 from digline.runs.storage.records import RunRecord
@@ -49,6 +49,8 @@ class Timeline:
         afterwards, it is the last one measured before it. A later approval changes neither, and
         one that eases a commitment never holds for what was measured before it was given.
         """
+        if self.predates_acceptance(run):
+            return None
         agreed = takewhile(
             lambda each: not each.record.eased or each.record.time <= run.time, self.approvals
         )
@@ -61,6 +63,18 @@ class Timeline:
         earlier = [each for each in known or self.approvals[:1] if self._precedes(each, run)]
         found = next(reversed(timely or earlier or known), None)
         return None if found is None or run.id in _ids(found) else found
+
+    def predates_acceptance(self, run: RunRecord) -> bool:
+        """Whether it was measured on an earlier day than any accepted run."""
+        return self.first_day is not None and run.time.date() < self.first_day
+
+    @cached_property
+    def first_day(self) -> date | None:
+        """That of the earliest accepted run; None if only its import dates the first reference."""
+        first, accepted = approved_ids(self.approvals[:1]), approved_ids(self.approvals)
+        if not any(each.id in first and _is_dated(each) for each in self.records):
+            return None
+        return min(each.time.date() for each in self.records if each.id in accepted)
 
     def held_to(self, run: RunRecord) -> StoredApproval:
         """The current reference or, if a commitment was eased since, that of the run's time."""
@@ -94,6 +108,11 @@ class Timeline:
     def _precedes(self, approval: StoredApproval, run: RunRecord) -> bool:
         own = (self._by_id.get(id) for id in _ids(approval))
         return all(each and order_measured(each) < order_measured(run) for each in own)
+
+
+def _is_dated(run: RunRecord) -> bool:
+    """Whether its time is known to be that of the measurement, and not that of the import."""
+    return run.date_given or bool(run.stored and run.time < run.stored.replace(microsecond=0))
 
 
 def _ids(approval: StoredApproval) -> list[str]:

@@ -23,7 +23,7 @@ _SETTINGS = ("positive", "new_cases", "alpha")
 
 def window(store: SuiteStore, approval: StoredApproval, last: RunRecord) -> list[RunRecord]:
     """The latest runs of its kind, up to and with `last`."""
-    timeline, own = store.timeline, approved_ids([approval])
+    timeline, own = store.timeline, approved_ids([store.approvals[0], approval])
     records = [
         each
         for each in timeline.records
@@ -110,13 +110,17 @@ def is_falling(found: Trend | None) -> bool:
 
 def as_remarks(found: Trend) -> list[Finding]:
     """What a comparison says of the trend. It decides nothing there."""
-    values = {"n": len(found.runs)}
+    values = {"n": found.judged}
+    earlier = sum(run is not found.runs[-1] for run in found.awaiting)
+    awaited = [Finding("labels.awaited_earlier", values={"n": earlier})] * bool(earlier)
     if found.outcome != "worse":
-        return [Finding("over_time.steady", values=values)] * (found.outcome == "not_worse")
+        is_steady = found.outcome == "not_worse" and found.judged > 1
+        return [Finding("over_time.steady", values=values)] * is_steady + awaited
     falls = (each for each in found.findings if each.outcome == "worse")
     return [
         Finding("over_time.falling" if is_falling(found) else "over_time.fell", values=values),
         *(replace(each, key=each.key.replace("loss.trend", "over_time")) for each in falls),
+        *awaited,
     ]
 
 

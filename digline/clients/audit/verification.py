@@ -13,6 +13,7 @@ from digline.clients.folder import CLIENT_FILE, PRIVATE, Folder, find_root
 from digline.clients.labels import ledger
 from digline.clients.sharing import disclosure, manifest
 from digline.clients.store import catalogue, receipts
+from digline.clients.store.columns import read_columns
 from digline.clients.store.journal import LABELS, WITHDRAWALS, Journal, check_signer
 from digline.display.progress import progress
 from digline.display.view import Shown, View
@@ -224,6 +225,8 @@ def verify(folder: Folder) -> Verification:
     audit.perimeter()
     for suite in folder.suites:
         audit.suite(suite)
+        with audit.noting():
+            read_columns(folder, suite)
     counts = [f"{what} {audit.counts[what]:,}" for what in ("runs", "references", "signatures")]
     rarer = (what for what in ("records of labels", "withdrawals") if audit.counts[what])
     counts += [f"{what} {audit.counts[what]:,}" for what in rarer]

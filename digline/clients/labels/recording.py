@@ -1,6 +1,6 @@
 """Recording labels that came late, or that correct earlier ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -57,7 +57,7 @@ class Labelled(Shown):
     placeholders: int = 0
     """With a word such as `TBD` in place of the label, and so left out."""
     new_classes: int
-    """Labels that no run had as a label or a prediction, which a slip of the keys would give."""
+    """Labels that the suite does not know as classes, which a slip of the keys would give."""
     runs: Mapping[str, int]
     """For each run that was scored again, how many of its cases still have no label."""
     skipped: Mapping[str, str]
@@ -102,6 +102,8 @@ class _Draft:
     holders: _Holders
     ids: pd.Series
     """The pseudonym of each case, by the id that the table gives it."""
+    is_class: Callable[[str], bool]
+    """Whether the suite knows a class of this name."""
     change: Change = field(default_factory=Change)
     rescored: dict[str, Run] = field(default_factory=dict)
     classes: dict[str, str] = field(default_factory=dict)
@@ -112,7 +114,7 @@ class _Draft:
 
     def add_classes(self, given: pd.Series) -> None:
         runs = [run for _, run in self.holders.values()]
-        classes, self.new_classes = _classes(given, runs, self.namer)
+        classes, self.new_classes = _classes(given, runs, self.namer, self.is_class)
         classes = classes.set_axis(pd.Index(self.ids[given.index]))
         for id, (stored, run) in self.holders.items():
             self._note(id, *relabel(run, labels_for(stored, classes, {})))
@@ -182,7 +184,8 @@ def record_labels(
         store.disclosed = {}  # everything is matched by its pseudonym
         found = list(map(store.find, runs or [each.id for each in store.records]))
         written = _with_stored_ids(given, store, found, namer.key)
-        given = written.without_placeholders(class_test(store, found))
+        is_class = class_test(store, found)
+        given = written.without_placeholders(is_class)
         if given.rows.empty:
             raise DiglineError(f"{given.source} has only placeholders, such as TBD. Add labels.")
         ids = pd.Index(namer.many("case", given.ids.tolist()), dtype="str")
@@ -191,7 +194,7 @@ def record_labels(
         scope = tuple(holders) if runs else _scope(store, holders, ids)
         others = {id: each for id, each in holders.items() if scope and id not in scope}
         holders = {id: holders[id] for id in scope or holders}
-        draft = _Draft(store, namer, holders, pd.Series(ids, given.ids))
+        draft = _Draft(store, namer, holders, pd.Series(ids, given.ids), is_class)
         _apply(given, draft)
         verdicts, change = draft.write_verdicts(), draft.change
         _refuse_given_before(draft, others)
@@ -332,7 +335,9 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
     )
 
 
-def _classes(given: pd.Series, runs: Sequence[Run], namer: Namer) -> tuple[pd.Series, int]:
+def _classes(
+    given: pd.Series, runs: Sequence[Run], namer: Namer, is_class: Callable[[str], bool]
+) -> tuple[pd.Series, int]:
     """The labels as pseudonyms, with `pass` as `good` where the runs say so; how many are new."""
     columns = (each for run in runs for each in (run.cases["label"], run.verdicts["predicted"]))
     used = {name for column in columns for name in column.dropna().unique()}
@@ -344,4 +349,5 @@ def _classes(given: pd.Series, runs: Sequence[Run], namer: Namer) -> tuple[pd.Se
             if namer.key.pseudonym("class", word) in used
         )
         spelt[name] = namer.one("class", next(known, name))
-    return given.map(spelt), len(set(spelt.values()) - used)
+    new = {each for name, each in spelt.items() if each not in used and not is_class(name)}
+    return given.map(spelt), len(new)

@@ -13,7 +13,7 @@ import tomlkit
 from pydantic import Field
 
 from digline.clients.config import read_toml, validated
-from digline.clients.folder import COLUMNS_FILE
+from digline.clients.folder import COLUMNS_FILE, Folder
 from digline.clients.store import catalogue
 from digline.clients.store.editing import edit_suite_file, set_rule
 from digline.clients.store.suite import SuiteStore
@@ -34,15 +34,24 @@ class _ColumnsFile(FileModel):
     columns: dict[str, _Pseudonyms] = Field(default={})
 
 
-def _path(store: SuiteStore) -> Path:
-    return store.folder.suite_folder(store.suite) / COLUMNS_FILE
+def _path(folder: Folder, suite: str) -> Path:
+    return folder.suite_folder(suite) / COLUMNS_FILE
+
+
+def read_columns(folder: Folder, suite: str) -> ReadOptions:
+    """What columns.toml says, if there is one."""
+    path = _path(folder, suite)
+    said = validated(_ColumnsFile, read_toml(path) if path.is_file() else {}, path)
+    try:
+        return ReadOptions.of(said.columns, said.higher, said.lower)
+    except DiglineError as error:
+        raise DiglineError(f"{path}: {error}") from None
 
 
 def _as_written(store: SuiteStore) -> ReadOptions:
-    path, file = _path(store), store.file
-    said = validated(_ColumnsFile, read_toml(path) if path.is_file() else {}, path)
+    file = store.file
     return replace(
-        ReadOptions.of(said.columns, said.higher, said.lower),
+        read_columns(store.folder, store.suite),
         ignore=tuple(each for each in file.ignore if is_pseudonym(each, "column")),
         fields=file.fields,
         k=file.k,
@@ -102,7 +111,7 @@ def remember(store: SuiteStore, typed: ReadOptions, *, importing: bool = False) 
         if ignore != set(store.file.ignore):
             document["ignore"] = sorted(ignore)
     if _as_toml(after) != _as_toml(before):
-        write_atomically(_path(store), _as_toml(after))
+        write_atomically(_path(store.folder, store.suite), _as_toml(after))
     return list(_consequences(store, typed, found, importing))
 
 

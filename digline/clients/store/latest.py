@@ -30,6 +30,12 @@ def find_replaced(runs: Iterable[RunRecord | Header]) -> set[str]:
     return {id for run in runs for id, how in run.overlaps.items() if how == "replaced"}
 
 
+def find_successors(records: Iterable[RunRecord]) -> dict[str, RunRecord]:
+    """By the id of each replaced run, the first that took its place."""
+    last_first = sorted(records, key=order_stored, reverse=True)
+    return {id: each for each in last_first for id in find_replaced([each])}
+
+
 def _whole(records: Sequence[RunRecord]) -> list[RunRecord]:
     return [each for each in records if each.finished and each.kind == "suite"]
 

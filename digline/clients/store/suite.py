@@ -121,6 +121,15 @@ class SuiteStore:
         then.withdrawals = [each for each in self.withdrawals if each.record.time.date() <= day]
         return then
 
+    def labelled_before(self, run: RunRecord) -> "SuiteStore":
+        """The suite without the labels that were recorded after this run was stored."""
+        digests = [None, *(each.digest for each in self.ledger)]
+        ledger.check_not_cut(self.folder, run, self.ledger)
+        known = digests[: digests.index(run.follows_labels) + 1]
+        then = copy(self)
+        then.labels = [each for each in self.labels if each.head.digest in known]
+        return then
+
     def uncorrected(self) -> "SuiteStore":
         """The suite with each case under the first label that it had."""
         without = copy(self)

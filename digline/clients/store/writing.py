@@ -14,6 +14,7 @@ import pandas as pd
 
 from digline.clients import creation, git
 from digline.clients.approvals import chain, signatures
+from digline.clients.audit.breaches import examine_replaced
 from digline.clients.audit.period import month_of
 from digline.clients.folder import SIGNERS_FILE, Folder, run_number
 from digline.clients.labels.matching import carry_labels
@@ -23,6 +24,7 @@ from digline.clients.store.admission import Admission, Admitted
 from digline.clients.store.classes import with_known_classes
 from digline.clients.store.groups import with_saved_groups
 from digline.clients.store.journal import Journal
+from digline.clients.store.latest import find_replaced
 from digline.clients.store.rematching import rematch
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
@@ -36,7 +38,7 @@ from digline.runs.pseudonyms import Key, Namer, is_pseudonym
 from digline.runs.redaction import NAMED_COLUMNS
 from digline.runs.run import Run
 from digline.runs.storage import envelope, private, travelling
-from digline.runs.storage.records import in_utc
+from digline.runs.storage.records import RunRecord, in_utc
 from digline.runs.storage.travelling import Stored
 
 
@@ -162,10 +164,39 @@ def store_runs(
             (found.copy_of or _write(store, new, key), found)
             for new, found in (list(drafts) if store.on_new_cases else drafts)
         ]
+    said = _describe_standing(store, [stored.record for stored, found in kept if not found.copy_of])
     return [
-        Kept(store.run(stored, travelling=False), not found.copy_of, found.cautions)
+        Kept(
+            store.run(stored, travelling=False),
+            not found.copy_of,
+            [*found.cautions, *said.get(stored.record.id, ())],
+        )
         for stored, found in kept
     ]
+
+
+def _describe_standing(before: SuiteStore, new: Sequence[RunRecord]) -> dict[str, list[str]]:
+    """By the id of a run that was just stored: that it does not count, or replaced a breach."""
+    if not before.approvals:
+        return {}
+    store = SuiteStore(before.folder, before.suite)
+    timeline = store.timeline
+    early = [each for each in new if timeline.predates_acceptance(each)]
+    which = f"{len(early):,} of these runs were" if early[1:] else "One run was"
+    line = (
+        f"{which if new[1:] else 'It was'} measured before the first accepted run, of "
+        f"{timeline.first_day}. Such a run counts in no statement, trend or portfolio. If its date "
+        "is a mistake, withdraw it and import it again with --date."
+    )
+    said = {each.id: [line] for each in early}
+    replacing = {month_of(each.time) for each in new if find_replaced([each])}
+    for each in examine_replaced(store, replacing):
+        if each.had_breached:
+            said.setdefault(each.successor.id, []).append(
+                f"Run {each.record.id} had breached a commitment. More cases do not erase that: "
+                "unless the month is breached anyway, the statement and the portfolio list it."
+            )
+    return said
 
 
 def _draft_all(

@@ -46,7 +46,7 @@ def name_period(period: Period, words: Words) -> str:
 def describe_answer(statement: Statement, words: Words) -> dict[str, Any]:
     state = statement.state
     promised = any(term.reference[0].header.rules.commitments for term in statement.terms)
-    question = "kept" if promised else "steady"
+    question = "kept" if promised or state == "replaced" else "steady"
     # A commitment that was not measured is neither kept nor breached.
     is_partial = state == "falling" and promised and not statement.is_measured
     answer = "falling_unmeasured" if is_partial else state
@@ -106,7 +106,12 @@ def _reasons(statement: Statement, words: Words) -> Iterator[str]:
         yield from in_months(state, months)
         if not months and any(term.pooled.runs and state in term.pooled.states for term in terms):
             yield words(f"statement.reason.pooled_{state}")
-    for key, runs in (("missing", statement.missing), ("withdrawn", statement.withdrawn)):
+    left_out = {
+        "missing": statement.missing,
+        "withdrawn": statement.withdrawn,
+        "replaced": [each.record for each in statement.replaced_breaches],
+    }
+    for key, runs in left_out.items():
         yield from in_months(key, [month_of(each.time) for each in runs], n=len(runs))
     yield from in_months("missed", statement.missed)
     yield from in_months("rejudged", statement.rejudged)

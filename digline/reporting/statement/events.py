@@ -20,13 +20,13 @@ from digline.runs.header import Approval, Header
 from digline.runs.storage.records import CheckSummary, RunRecord
 
 MOST_RESULTS = 3
-"""Of a run that is missing or withdrawn."""
+"""Of a run that is missing, withdrawn or replaced."""
 Event = tuple[datetime, list[str], str]
 """When, what in sentences, and who."""
 
 
 def list_events(statement: Statement, words: Words) -> list[dict[str, object]]:
-    kinds = (_of_system, _of_approvals, _of_labels, _of_missing, _of_withdrawals)
+    kinds = (_of_system, _of_approvals, _of_labels, _of_missing, _of_withdrawals, _of_replaced)
     found = (each(statement, words) for each in kinds)
     events = sorted((event for each in found for event in each), key=lambda event: event[0])
     return [{"day": words.day(time), "what": what, "who": who} for time, what, who in events]
@@ -114,8 +114,7 @@ def _reason(text: str | None, words: Words) -> str:
 
 def _of_labels(statement: Statement, words: Words) -> Iterator[Event]:
     """Those that changed any result that the statement rests on, whenever they were made."""
-    store = statement.store
-    applied = {each.digest for run in statement.sources for each in run.header.labellings}
+    store, applied = statement.store, statement.labellings
     for head in (each for each in store.ledger if each.digest in applied):
         record = head.record
         counts = {"labels_added": record.added, "labels_corrected": record.corrected}
@@ -145,6 +144,16 @@ def _of_withdrawals(statement: Statement, words: Words) -> Iterator[Event]:
             _reason(notes.get(record.note), words),
         ]
         yield record.time, said, name_signer(record.by, record.signed, words)
+
+
+def _of_replaced(statement: Statement, words: Words) -> Iterator[Event]:
+    for each in statement.replaced_breaches:
+        later, cases = each.successor, words("statement.cases", n=each.successor.cases)
+        said = [
+            *_about_run("replaced", each.record, statement, words),
+            words("statement.event.successor", run=later.id, cases=cases),
+        ]
+        yield later.stored or later.time, said, words("statement.event.unapproved")
 
 
 def _about_run(state: str, run: RunRecord, statement: Statement, words: Words) -> Iterator[str]:

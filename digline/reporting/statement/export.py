@@ -148,7 +148,6 @@ def _fill(drawn: Statement, branding: Branding, words: Words) -> str:
 def _stamp(drawn: Statement, locale: str) -> Stamp:
     store, last = drawn.store, drawn.store.approvals[-1]
     runs = {str(run.header.id): str(run.header.digest) for run in drawn.sources}
-    applied = {each.digest for run in drawn.sources for each in run.header.labellings}
     return Stamp(
         version=2,
         wording=digest_wording(),
@@ -156,7 +155,7 @@ def _stamp(drawn: Statement, locale: str) -> Stamp:
         suite=store.suite,
         runs=tuple(sorted(runs.items())),
         approval=(last.record.number, last.digest),
-        labels=tuple(sorted(applied)),
+        labels=tuple(sorted(drawn.labellings)),
         withdrawals=tuple(each.digest for each in store.withdrawals),
         missing=tuple(each.id for each in drawn.missing),
         last_run=max(map(run_number, store.ever)),
