@@ -99,7 +99,7 @@ def test_a_breach_that_more_rows_replace_is_still_listed(client, tmp_path):
     assert "had breached" in imported(client, more, "--date", "2026-03-31").output
     said = cover(client, "2026-03", tmp_path)
     assert "A run of March 2026 breached a commitment and was replaced" in said
-    assert "only after a sample with a breach was enlarged" in said and "No action" not in said
+    assert "only after a run with a breach was replaced" in said and "No action" not in said
     page = tmp_path / "statement.html"
     assert "81.5%" in page.read_text("utf-8")
     assert digline(client, "verify", "--report", page).exit_code == 0
@@ -108,6 +108,14 @@ def test_a_breach_that_more_rows_replace_is_still_listed(client, tmp_path):
     assert "replaced by run 0003" in log and "In March 2026, a run breached" in log
     next(client.path.glob("s/runs/0002*")).unlink()
     assert "is now missing" in cover(client, "2026-03", tmp_path)
+
+
+def test_a_breach_by_failed_calls_is_still_listed_once_they_are_filled_in(client, tmp_path):
+    month = sample(1, 4)
+    outage = month.assign(predicted=month["predicted"].where(month.index < 140))
+    add(agree(client), outage.assign(error=outage["predicted"].isna()), date="2026-03-31")
+    assert "had breached" in imported(client, month, "--date", "2026-03-31").output
+    assert "only after a run with a breach was replaced" in cover(client, "2026-03", tmp_path)
 
 
 @pytest.mark.parametrize("why", ["only labels", "breached anyway", "not measured", "corrected"])

@@ -184,14 +184,17 @@ def test_a_breach_that_comes_back_on_the_same_day_is_stored(client):
 
 
 @pytest.mark.parametrize("numbered", [False, True])
-@pytest.mark.parametrize("word", ["pending", "error"])
-def test_a_month_of_verdicts_grows_and_is_filled_in(client, tmp_path, numbered, word):
+@pytest.mark.parametrize(
+    ("word", "answer"),
+    [("pending", "every commitment was kept"), ("error", "a run with a breach was replaced")],
+)
+def test_a_month_of_verdicts_grows_and_is_filled_in(client, tmp_path, numbered, word, answer):
     agree(client, statuses(sample(0, 40, 400, numbered=numbered)))
     log = statuses(sample(1, 3, 240, numbered=numbered)).assign(date="2026-01-20")
     early = log[:200].assign(status=log["status"][:200].where(log.index[:200] < 120, word))
     assert [imported(client, each, "--by-month").exit_code for each in (early, log)] == [0, 0]
     assert counts(client) == [["kept", 240]]
-    assert "every commitment was kept" in cover(client, "2026-01", tmp_path)
+    assert answer in cover(client, "2026-01", tmp_path)
 
 
 def test_late_labels_in_a_log_keep_their_model_and_show_their_breach(client):

@@ -1,4 +1,4 @@
-"""The months in which a commitment was breached, and the breaches that a larger run replaced."""
+"""The months in which a commitment was breached, and the breaches that a fuller run replaced."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ States = dict[date, set[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Replaced:
-    """A run whose place was taken by one with more cases."""
+    """A run whose place was taken by one with more cases, or with results for its errors."""
 
     record: RunRecord
     successor: RunRecord
@@ -55,12 +55,12 @@ def followed_months(store: SuiteStore, approval: StoredApproval) -> list[date]:
 
 
 def examine_replaced(store: SuiteStore, months: Collection[date]) -> list[Replaced]:
-    """The runs of these months that were replaced by more cases, and not by labels alone."""
+    """The runs of these months that were replaced, other than by labels alone."""
     timeline, found = store.timeline, []
     successors = find_successors(store.records)
     for record in (each for each in timeline.records if month_of(each.time) in months):
         successor = successors.get(record.id)
-        if not successor or successor.cases <= record.cases:
+        if not successor or _adds_only_labels(successor, record):
             continue
         approval = timeline.in_force(record)
         if not (approval and approval.record.rules.commitments):
@@ -76,6 +76,13 @@ def examine_replaced(store: SuiteStore, months: Collection[date]) -> list[Replac
             Replaced(record=record, successor=successor, run=run, had_breached=had_breached)
         )
     return found
+
+
+def _adds_only_labels(successor: RunRecord, record: RunRecord) -> bool:
+    def errors(run: RunRecord) -> int:
+        return sum(each.cases - each.judged for each in run.checks.values())
+
+    return successor.cases <= record.cases and errors(successor) >= errors(record)
 
 
 def replaced_breaches(

@@ -227,10 +227,7 @@ def describe_breaches(breached: Sequence[date], replaced: Sequence[date]) -> Ite
     if breached:
         yield f"A commitment was breached in {named(breached)}."
     if replaced:
-        yield (
-            f"In {named(replaced)}, a run breached a commitment and was replaced by one with "
-            "more cases."
-        )
+        yield f"In {named(replaced)}, a run breached a commitment and was replaced by a fuller one."
 
 
 def _when(time: datetime) -> str:

@@ -50,7 +50,7 @@ class Statement:
     made: date
     terms: Sequence[Term]
     replaced: Sequence[Replaced]
-    """In the months that show no breach, the runs whose place a larger one took."""
+    """In the months that show no breach, the runs whose place a fuller one took."""
     without_corrections: "Statement | None" = None
 
     @property

@@ -193,7 +193,7 @@ def _describe_standing(before: SuiteStore, new: Sequence[RunRecord]) -> dict[str
     for each in examine_replaced(store, replacing):
         if each.had_breached:
             said.setdefault(each.successor.id, []).append(
-                f"Run {each.record.id} had breached a commitment. More cases do not erase that: "
+                f"Run {each.record.id} had breached a commitment. This does not erase that: "
                 "unless the month is breached anyway, the statement and the portfolio list it."
             )
     return said
