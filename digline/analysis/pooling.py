@@ -8,6 +8,7 @@ import pandas as pd
 
 from digline.display.wording import counted
 from digline.errors import DiglineError
+from digline.runs.redaction import comparable_headers
 from digline.runs.rules import scales_differ
 from digline.runs.run import Run
 from digline.stats.arrays import Ints
@@ -22,7 +23,7 @@ def as_runs(runs: Run | Sequence[Run]) -> tuple[Run, ...]:
     owners = {run.header.client_id for run in found} - {None}
     if len(owners or {run.header.client for run in found} - {None}) > 1:
         raise DiglineError("These runs belong to different clients. Give the runs of one client.")
-    return found
+    return comparable_headers(found)
 
 
 def first_samples(runs: Sequence[Run]) -> Ints:
@@ -40,14 +41,13 @@ def with_retests(candidate: Run, retests: Run) -> Run:
             "results are for a case or a check that the candidate lacks. Give the retests the same "
             "case ids and the same names for their checks."
         )
-    if other := _count_asked_otherwise(candidate, retests):
+    newly_unlabelled = retests.unlabelled.difference(candidate.unlabelled)
+    if other := len(find_asked_otherwise(candidate, retests).union(newly_unlabelled)):
         raise DiglineError(
             f"{retests.header.source or 'The retests'}: the label or the expected answer of "
             f"{counted(other, 'case')} is missing, or is not the candidate's. Copy it unchanged."
         )
-    # A stored run's judges are keyed, and a loose one's are not.
-    alike = bool(candidate.header.digest) == bool(retests.header.digest)
-    if alike and judges_differ([candidate, retests]):
+    if judges_differ(as_runs([candidate, retests])):
         raise DiglineError(
             f"{retests.header.source or 'The retests'}: these results were judged in another way "
             "than the candidate's. Run them again with the same checks."
@@ -63,18 +63,18 @@ def with_retests(candidate: Run, retests: Run) -> Run:
     return pool_runs(as_runs([candidate, confirming(retests)]))
 
 
-def _count_asked_otherwise(candidate: Run, retests: Run) -> int:
-    """The retested cases that were held to another answer, or to none though they have one."""
-    found = set(retests.unlabelled.difference(candidate.unlabelled))
+def find_asked_otherwise(first: Run, second: Run) -> set[str]:
+    """The cases for which two runs record different labels, expected values or criteria."""
+    found: set[str] = set()
     for table, keys, column in (
         ("cases", ["case_id"], "label"),
         ("cases", ["case_id"], "expectation"),
         ("verdicts", ["case_id", "check"], "criteria"),
     ):
-        new, old = (getattr(run, table)[[*keys, column]].dropna() for run in (retests, candidate))
+        new, old = (getattr(run, table)[[*keys, column]].dropna() for run in (second, first))
         both = new.merge(old[old["case_id"].isin(new["case_id"])], on=keys)
         found |= set(both["case_id"][both[f"{column}_x"] != both[f"{column}_y"]])
-    return len(found)
+    return found
 
 
 def pool_runs(runs: Sequence[Run]) -> Run:

@@ -13,6 +13,7 @@ from digline.runs.renaming import rename_checks, rename_judges
 from digline.runs.rules import Rules
 from digline.runs.run import Run
 from digline.runs.storage.fields import KNOWN_SETTINGS, is_plain_setting
+from digline.runs.storage.keying import Keying
 from digline.runs.tables import decode, encode
 from digline.runs.unread import FAULT, no_unread
 
@@ -78,8 +79,21 @@ def declared_names(rules: Rules) -> dict[str, set[str]]:
 
 def comparable_unread(runs: Sequence[Run]) -> list[pd.DataFrame]:
     """The `unread` table of each run. Beside a stored run, a loose one's is keyed alike."""
-    key = next((run.key_unread for run in runs if run.key_unread), None)
-    return [key(run.unread) if key and not run.header.digest else run.unread for run in runs]
+    keying = _find_keying(runs)
+    return [keying.unread(x.unread) if keying and not x.header.digest else x.unread for x in runs]
+
+
+def comparable_headers(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """The runs. Beside a stored one, a loose one's judges and prompts are keyed alike."""
+    keying = _find_keying(runs)
+    return tuple(
+        replace(run, header=keying.header(run.header)) if keying and not run.header.digest else run
+        for run in runs
+    )
+
+
+def _find_keying(runs: Sequence[Run]) -> Keying | None:
+    return next((run.keying for run in runs if run.keying), None)
 
 
 def redact(

@@ -24,6 +24,8 @@ from digline.runs.unread import no_unread
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from digline.runs.storage.keying import Keying
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Run(Shown):
@@ -44,8 +46,8 @@ class Run(Shown):
     """One row per case."""
     unread: pd.DataFrame = field(default_factory=no_unread)
     """By `case_id`: a 64-bit digest of each column that could hold results and was not read."""
-    key_unread: Callable[[pd.DataFrame], pd.DataFrame] | None = None
-    """For a stored run, whose digests are keyed: does the same to another run's `unread`."""
+    keying: Keying | None = None
+    """For a stored run, whose digests are keyed: does the same to those of another run."""
     read_payload: Callable[[], pd.DataFrame] = no_payload
     redacted: bool = False
     """True when it holds nothing but what may travel."""

@@ -262,3 +262,21 @@ def test_a_run_leaves_the_collector_on_and_as_it_found_it():
     before = gc.get_threshold()
     run = dl.Suite([{"input": "on?", "expected": "true"}], lambda _: gc.isenabled()).run()
     assert (run.verdicts["status"].tolist(), gc.get_threshold()) == (["pass"], before)
+
+
+def test_a_run_that_is_not_stored_has_the_judges_and_prompts_of_its_stored_twin(client):
+    Path("prompt.md").write_text("{{input}}", encoding="utf-8")
+
+    def run(most=9):
+        checks = {"short": {"type": "length", "max": most}}
+        cases = [{"input": word} for word in ("one", "two", "three")]
+        return dl.Suite(cases, {"function": str, "prompt": "prompt.md"}, checks=checks).run()
+
+    stored = client.add(run(), suite="s")
+    assert stored.header.prompts
+    for result in dl.compare(stored, run()), dl.compare(run(), stored):
+        assert result.outcome == "not_worse" and result.changes.empty
+    assert dl.trend(stored, [run(), run()]).outcome == "not_worse"
+    assert dl.compare(stored, run(most=99)).outcome == "inconclusive"
+    with pytest.raises(dl.DiglineError, match="judged in another way"):
+        dl.compare(stored, stored, retests=run(most=99))

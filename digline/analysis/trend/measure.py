@@ -87,7 +87,8 @@ def trend(
     if not (given := [runs] if isinstance(runs, Run) else list(runs)):
         raise DiglineError("`runs` is empty. Give the runs that came after the reference.")
     reference, later = as_runs(reference), as_runs(given)
-    as_runs([*reference, *later])
+    every = as_runs([*reference, *later])
+    reference, later = every[: len(reference)], every[len(reference) :]
     if whole_argument("horizon", horizon) > LONGEST_HORIZON:
         raise DiglineError(f"`horizon` may be at most {LONGEST_HORIZON} runs; got {horizon:,}.")
     frozen = reference[0].header.rules.model_copy(update={"strict": False, "margin": None})

@@ -144,6 +144,6 @@ class _Packer(pickle.Pickler):
             obj,
             read_payload=partial(pd.DataFrame.copy, obj.payload),
             read_travelling=None,
-            key_unread=None,
+            keying=None,
         )
         return partial(Run, **vars(sent)), ()

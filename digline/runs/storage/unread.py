@@ -1,6 +1,6 @@
 """The third table of a travelling file: keyed digests of the columns that were not read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,13 +31,6 @@ def digest_cells(key: Key, table: pd.DataFrame, cases: list[str], columns: list[
         cells[:, at] = np.frombuffer(key.digests("unread", column.encode(), each, SIZE), ">u4")
         cells[messages["value"] == FAULT, at] = FAULT
     return cells
-
-
-def key_table(key: Key, names: Mapping[str, str], table: pd.DataFrame) -> pd.DataFrame:
-    """A loose run's `unread` as a stored run that knows these `names` would show it."""
-    columns = key.pseudonyms("column", table.columns)
-    cells = digest_cells(key, table, key.pseudonyms("case", table.index.tolist()), columns)
-    return pd.DataFrame(cells, table.index, [names.get(c, c) for c in columns], dtype="uint64")
 
 
 def write(table: pd.DataFrame, case_ids: pd.Series, namer: Namer) -> tuple[list[str], bytes]:
