@@ -1,4 +1,4 @@
-"""Finding, calling and recognising the user's own Python functions, sync or async."""
+"""Finding and calling the user's own Python functions, sync or async."""
 
 import asyncio
 import functools
@@ -46,28 +46,6 @@ def _run_file(path: Path) -> Any:
     module = sys.modules[spec.name] = module_from_spec(spec)
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
     return module
-
-
-def source_of(function: Any) -> Any:
-    """What tells one version of a function from another, as far as that can be seen."""
-    if isinstance(function, functools.partial):
-        return [
-            source_of(function.func),
-            _simple(function.args),
-            _simple(function.keywords.values()),
-        ]
-    if not inspect.isroutine(function) and not inspect.isclass(function):
-        function = type(function)
-    try:
-        return inspect.getsource(function).strip()
-    except (OSError, TypeError):
-        code = getattr(function, "__code__", None)
-        compiled = [code.co_code.hex(), code.co_names, _simple(code.co_consts)] if code else []
-        return [function.__qualname__, *compiled]
-
-
-def _simple(values: Any) -> list[str]:
-    return [repr(each) for each in values if isinstance(each, str | int | float)]
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:

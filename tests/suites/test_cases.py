@@ -182,3 +182,17 @@ def test_a_header_alone_is_told_to_get_rows():
 def test_a_no_break_space_in_a_cell_still_equals_the_output():
     Path("c.csv").write_text("input,expected\na,4\xa0euro\n", encoding="utf-8")
     assert dl.Suite("c.csv", lambda _: "4\xa0euro").run().verdicts["status"].item() == "pass"
+
+
+def test_a_case_that_is_made_easier_under_its_own_id_is_not_green(client):
+    def run(input, context=""):
+        cases = [{"id": "sum", "input": input, "context": context, "expected": "4"}]
+        return dl.Suite(cases, lambda input, context: input[-1]).run()
+
+    reference = client.add(run("Twice 2 is 4"), suite="s")
+    assert dl.compare(reference, run(" Twice 2 is 4", "found")).outcome != "inconclusive"
+    eased = client.add(run("Say 4"), suite="s")
+    for result in dl.compare(reference, eased), dl.compare(reference, run("Say 4")):
+        assert (result.outcome, result.findings[0].code) == ("inconclusive", "other_rules")
+    with pytest.raises(dl.DiglineError, match="judged with different"):
+        client.promote(runs=[reference.header.id, eased.header.id], by="Approver")

@@ -6,6 +6,7 @@ from digline.analysis.commitments.check import check_commitments
 from digline.analysis.commitments.counting import metric_of
 from digline.analysis.commitments.naming import metric_in, spell
 from digline.analysis.gate.metric_rows import find_limit
+from digline.analysis.pooling import find_asked_otherwise
 from digline.clients.folder import SUITE_FILE
 from digline.clients.store.suite import SuiteStore
 from digline.display import numbers
@@ -46,7 +47,8 @@ def check_same_rules(runs: Sequence[Run]) -> None:
         differing = {
             "rules": first.header.rules != other.header.rules
             or set(first.checks) != set(other.checks),
-            "labels or expected values": any(
+            "questions, labels or expected values": find_asked_otherwise(first, other)
+            or any(
                 (both[f"{name}_x"].fillna("") != both[f"{name}_y"].fillna("")).any()
                 for name in ("label", "expectation")
             ),

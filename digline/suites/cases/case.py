@@ -49,6 +49,8 @@ class Case:
     classes: frozenset[str] = frozenset()
     """The labels of all the suite's cases."""
     place: str = ""
+    input_digest: str | None = None
+    """Where the case has an id of its own, which would survive an edit of its input."""
 
     def fields(self) -> dict[str, Any]:
         """What a prompt may use. Expected answers are not among it."""
@@ -150,6 +152,7 @@ def _case(record: Any, place: str) -> tuple[Case, bool]:
         group=group,
         cluster=cluster,
         place=place,
+        input_digest=own_id and digest(generated_id(input, ""))[:16],
     )
     if given:
         case.suspended = _suspension(case, given.pop("suspended", None))

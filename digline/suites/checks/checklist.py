@@ -12,8 +12,8 @@ from digline.suites.checks.base import Check, Scorer, Unusable, is_model
 from digline.suites.checks.case_checks import CaseChecks, applies_to, kind_of
 from digline.suites.checks.judged import FAITHFULNESS, FORMAT, INSTRUCTION, Rubric
 from digline.suites.checks.registry import OPTIONS
+from digline.suites.fingerprint import fingerprint
 from digline.suites.reply import Reply
-from digline.suites.user_code import source_of
 from digline.suites.values import as_text, normalize_text
 
 
@@ -47,6 +47,8 @@ class Checklist:
             for name, check in self.cases.shared.items()
         }
         self.in_use: dict[str, BoundCheck] = {}
+        # Before any call, which may change what a function reads.
+        self._scorings = {name: _scoring(check) for name, check in self.declared.items()}
 
     def tasks(self, cases: Sequence[Case]) -> list[Task]:
         fixed_contexts = any(case.context for case in cases)
@@ -145,7 +147,8 @@ class Checklist:
             check = self.declared.get(bound.declared_as) or Check()
             judged = isinstance(bound.scorer, Rubric)
             asked = [judge, INSTRUCTION, FORMAT, FAITHFULNESS] if judged else None
-            known = {"judge": digest([_scoring(check), asked])}
+            scoring = self._scorings.get(bound.declared_as) or _scoring(check)
+            known = {"judge": digest([scoring, asked])}
             if check.direction is None and (bound.check.type != "python" or name in directed):
                 known["direction"] = "higher"
             rules[name] = check.rule().model_copy(update=known)
@@ -169,9 +172,9 @@ def _scoring(check: Check) -> list[Any]:
     """Everything about a check that decides its score."""
     value = check.value
     if is_model(value):
-        value = [value.model_json_schema(), source_of(value)]
+        value = [value.model_json_schema(), fingerprint(value)]
     elif callable(value):
-        value = source_of(value)
+        value = fingerprint(value)
     elif isinstance(value, str):
         value = normalize_text(value).strip()
     options = [getattr(check, option) for option in OPTIONS]

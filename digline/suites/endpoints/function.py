@@ -15,9 +15,10 @@ from digline.readers.names import digest
 from digline.runs.assembly import LARGEST_NUMBER
 from digline.suites.endpoints.base import Endpoint, Origin, Request
 from digline.suites.endpoints.spec import EndpointSpec
+from digline.suites.fingerprint import fingerprint
 from digline.suites.messages import transcript
 from digline.suites.reply import CallFailed, Reply
-from digline.suites.user_code import call, import_object, parameters_of, source_of
+from digline.suites.user_code import call, import_object, parameters_of
 from digline.suites.values import as_text, to_json, try_json
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+>")
@@ -33,7 +34,7 @@ class Function(Endpoint):
         found = import_object(given, origin.folder, place) if isinstance(given, str) else given
         if not callable(found):
             raise DiglineError(f"{place}: that is not a function. Name one that takes the prompt.")
-        self.function = found
+        self.function, self.fingerprint = found, fingerprint(found)
         self.file = Path(getattr(inspect.getmodule(found), "__file__", None) or "")
         self.takes = {each.name for each in parameters_of(found)[1:]}
 
@@ -71,7 +72,7 @@ class Function(Endpoint):
         return {"function": getattr(self.function, "__name__", type(self.function).__name__)}
 
     def code(self) -> Any:
-        return source_of(self.function)
+        return self.fingerprint
 
     def version(self) -> str:
         return digest([super().version(), self.file.is_file() and self.file.read_bytes()])

@@ -29,7 +29,7 @@ from digline.suites.values import as_text, to_json
 Text = tuple[str, str | None, int | None, str, str]
 _CASE_TEXTS = ("input", "context", "expected", "criteria", "relevant_ids")
 _OF_CASE = ("case_id", "label", "group", "cluster", "expectation")
-_OF_CALL = (*_OF_CASE, "sample", "confirmation", "cost", "latency")
+_OF_CALL = (*_OF_CASE, "criteria", "sample", "confirmation", "cost", "latency")
 _OF_VERDICT = ("check", "threshold", "score", "predicted", "judge_sample", "counts")
 
 
@@ -233,8 +233,8 @@ def _score(
 
 def _rows(outputs: Sequence[Sample], verdicts: Sequence[Verdict]) -> pd.DataFrame:
     calls = [
-        (c.id, c.label, c.group, c.cluster, expectation, n, again, reply.cost, reply.latency)
-        for (c, _, expectation), n, reply, again in outputs
+        (c.id, c.label, c.group, c.cluster, expected, c.input_digest, n, again, r.cost, r.latency)
+        for (c, _, expected), n, r, again in outputs
     ]
     scores = [
         (
