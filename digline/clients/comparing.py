@@ -1,10 +1,12 @@
 """Comparing a run with a suite's approved reference."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from itertools import chain
 from typing import Any, Self
+
+import pandas as pd
 
 from digline.analysis.gate import Comparison, Finding, compare
 from digline.analysis.gate.findings import GRAVITY, WEIGHTS
@@ -12,7 +14,12 @@ from digline.analysis.gate.reasons import describe_commitments
 from digline.analysis.trend import Trend
 from digline.clients.approvals import accumulated
 from digline.clients.approvals.chain import StoredApproval
-from digline.clients.audit.repeated import count_cases, find_repeated, on_new_alone
+from digline.clients.audit.repeated import (
+    count_cases,
+    find_repeated,
+    judge_what_is_new,
+    on_new_alone,
+)
 from digline.clients.audit.timeline import on_new_cases
 from digline.clients.audit.trend import as_remarks, describe_missing, follow, missing_among, window
 from digline.clients.sharing import disclosure
@@ -111,16 +118,18 @@ def compare_stored(
     comparison = compare(opened(store, approval), after, **settings)
     if idle:
         return NoRunSinceAcceptance.of(comparison)
+    open_run = store.opener(travelling=after.redacted)
+    comparison = _without_repeated(store, approval, comparison, open_run, settings)
     if approval is not store.approvals[0] and comparison.outcome != "worse":
         comparison = accumulated.with_accumulated(comparison, opened(store, store.approvals[0]))
-    open_run = store.opener(travelling=after.redacted)
-    comparison = _without_repeated(store, approval, comparison, open_run)
     trend, missing = _trend(store, approval, comparison, open_run, settings)
     remarks = [*(as_remarks(trend) if trend else ()), *describe_missing(missing)]
     corrected = any(each.key == "labels.corrected" for each in comparison.findings)
     if corrected and comparison.outcome != "worse":
         without = store.uncorrected()
-        outcome = compare(opened(without, approval), candidate(without)[0], **settings).outcome
+        whole = compare(opened(without, approval), candidate(without)[0], **settings)
+        open_run = without.opener(travelling=after.redacted)
+        outcome = _without_repeated(without, approval, whole, open_run, settings).outcome
         if GRAVITY.index(outcome) > GRAVITY.index(comparison.outcome):
             remarks.append(Finding(f"corrections_decide.{outcome}"))
     parts = _parts(replace(comparison, findings=(*comparison.findings, *remarks)))
@@ -175,13 +184,13 @@ def compare_alone(
 ) -> Comparison:
     """The outcome that `compare_stored` gives one run, without the remarks on the other runs."""
     comparison = compare(store.reference(approval, travelling=True), open_run(run.id))
-    return _without_repeated(store, approval, comparison, open_run)
+    return _without_repeated(store, approval, comparison, open_run, {})
 
 
 def _held_to(store: SuiteStore, run: Candidate) -> StoredApproval:
-    """The reference for a run when none is named. A lower floor undoes no earlier breach."""
+    """The reference for a run when none is named."""
     current = store.approval(None)
-    if not any(each.record.eased for each in store.approvals):
+    if len(store.approvals) == 1:
         return current
     if isinstance(run, Run):
         records = [each for each in store.records if each.id == run.header.id]
@@ -197,8 +206,9 @@ def _without_repeated(
     approval: StoredApproval,
     comparison: Comparison,
     open_run: Callable[[str], Run],
+    settings: Mapping[str, Any],
 ) -> Comparison:
-    """A fresh sample's commitments on new cases, without the cases that were measured before."""
+    """A fresh sample's comparison, without the cases that were measured before."""
     header, reference = comparison.candidate.header, comparison.reference
     ids = [id for id, _ in header.pooled] or [str(header.id)]
     records = [each for each in store.records if each.id in ids]
@@ -211,18 +221,30 @@ def _without_repeated(
         return comparison
     runs = [open_run(each.id) for each in records]
     table, new = on_new_alone(comparison.commitments, reference, runs, repeated)
-    values = {"n": count_cases(comparison.candidate) - new}
-    if comparison.paired or table["new_cases"].isna().all():
-        note = Finding("repeated.release" if comparison.paired else "repeated", values=values)
-        return replace(comparison, findings=(*comparison.findings, note))
+    key = "repeated.release" if comparison.paired else "repeated"
+    if not comparison.paired and table["new_cases"].notna().any():
+        comparison = _with_commitments(comparison, table)
+        key = key if new else "not_measured.repeated"
+    note = Finding(key, values={"n": count_cases(comparison.candidate) - new})
+    as_new: dict[str, Any] = {**settings, "new_cases": True, "retests": None}
+    comparison = judge_what_is_new(
+        comparison, runs, repeated, partial(compare, reference, **as_new)
+    )
+    return _with_findings(comparison, [note, *comparison.findings])
+
+
+def _with_commitments(comparison: Comparison, table: pd.DataFrame) -> Comparison:
     findings = [
-        Finding("repeated" if new else "not_measured.repeated", values=values),
         *describe_commitments(table, "breached", comparison.rules),
         *describe_commitments(table, "not_measured", comparison.rules),
         *(each for each in comparison.findings if each.code not in ("breach", "not_measured")),
     ]
+    return _with_findings(replace(comparison, commitments=table), findings)
+
+
+def _with_findings(comparison: Comparison, findings: Iterable[Finding | None]) -> Comparison:
     ranked = sorted(filter(None, findings), key=lambda each: WEIGHTS.index(each.outcome))
-    return replace(comparison, commitments=table, findings=tuple(ranked))
+    return replace(comparison, findings=tuple(ranked))
 
 
 def _trend(

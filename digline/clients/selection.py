@@ -135,8 +135,14 @@ class Selection:
         said = []
         if self.reference is None and approval and approval.number < len(store.approvals):
             said.append(
-                f"This run is held to reference {approval.number}, as it was measured before a "
-                f"commitment was eased. For today's, add --reference {len(store.approvals)}."
+                f"This run is held to reference {approval.number}, which was in force when it was "
+                f"measured. For today's, add --reference {len(store.approvals)}."
+            )
+        own = (each for each in store.records if each.id == comparison.candidate.header.id)
+        if any(map(store.timeline.predates_acceptance, own)):
+            said.append(
+                "This run was measured before the first accepted one, so it counts in no "
+                "statement, trend or portfolio."
             )
         if self.candidate is not None:
             return said

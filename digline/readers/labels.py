@@ -146,7 +146,8 @@ def read_labels(source: LabelSource, columns: Mapping[str, str], known: ReadOpti
     for lacking in (*needed, "relevant" if "relevant" in found else "label"):
         if lacking not in found:
             raise DiglineError(
-                f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}."
+                f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}. If this is "
+                "the sheet of results with its labels filled in, you can import it again instead."
             )
     rows = pd.DataFrame(found).assign(case_id=plain_ids(found["case_id"]))
     filled = rows.filter(["label", "relevant"]).notna().any(axis=1)

@@ -283,3 +283,91 @@ def test_the_text_says_when_a_commitment_had_the_cases_compared_as_new(client):
     for prefix, said in (("old", False), ("new", True)):
         client.add(sample(prefix), "s")
         assert ("compared as new ones" in digline(client, "compare").output) == said
+
+
+def test_the_old_rows_of_a_growing_sheet_do_not_dilute_a_month(client, tmp_path):
+    months = [sample(number, 16) for number in (1, 2, 3)]
+    agree(client)
+    for number, table in enumerate(months, 1):
+        add(client, table, date=f"2026-0{number}-28")
+    april = sample(4, 34)
+    add(client, pd.concat([*months, april]), date="2026-04-28")
+    result = client.compare()
+    assert (result.outcome, len(result.candidate.cases)) == ("worse", 200)
+    assert "600 cases were measured before" in repr(result)
+    assert "every commitment was kept" not in cover(client, "2026-04", tmp_path)
+    report = tmp_path / "report.html"
+    digline(client, "report", "-o", report)
+    assert digline(client, "verify", "--report", report).exit_code == 0
+    assert dl.portfolio(client.path).table["outcome"].tolist() == ["worse"]
+
+
+def test_nor_does_a_bad_month_spoil_the_next(client):
+    add(agree(client), sample(1, 60), date="2026-01-28")
+    add(client, pd.concat([sample(1, 60), sample(2, 16)]), date="2026-02-28")
+    assert client.compare().outcome == "not_worse"
+
+
+@pytest.mark.parametrize(("old", "new"), [(70, 16), (4, 34)])
+def test_cases_that_are_asked_again_neither_hide_a_loss_nor_are_hidden(client, old, new):
+    add(agree(client), sample(1, 16), date="2026-01-28")
+    add(client, pd.concat([sample(1, old), sample(2, new)]), date="2026-02-28")
+    assert client.compare().outcome == "worse"
+
+
+def test_a_month_that_is_topped_up_after_a_release_is_held_to_its_own_reference(client):
+    add(agree(client), sample(1), date="2026-01-31")
+    add(client, sample(2, 8, 400), date="2026-02-10")
+    client.promote(by="Approver")
+    add(client, pd.concat([sample(1), sample(3, 1, 10)]), date="2026-01-31")
+    said = digline(client, "compare")
+    assert said.exit_code == 0 and "held to reference 1" in " ".join(said.output.split())
+    assert client.compare(reference=2).outcome == "worse"
+    add(client, sample(4), date="2026-03-31")
+    assert client.compare().outcome == "worse"
+
+
+def test_a_month_that_comes_again_less_two_rows_is_one_point_of_the_trend(client):
+    add(agree(client), sample(1), date="2026-01-31")
+    add(client, pd.concat([sample(1)[2:], sample(2, 36, 80)]), date="2026-01-31")
+    table = client.trend().table.query("metric == 'pass_rate'")
+    assert table[["cases", "value"]].values.tolist() == [[280, pytest.approx(224 / 280)]]
+
+
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_a_month_that_grows_keeps_the_labels_that_were_recorded(client, as_objects):
+    def table(*given):
+        rows = sample(*given)
+        sides = ["predicted", "label"] * as_objects
+        return rows.assign(**{side: '{"kind": "' + rows[side] + '"}' for side in sides})
+
+    configure(client, "new_cases = true\n")
+    add(client, table(0, 40, 400), date="2025-12-15")
+    client.promote(by="Approver")
+    add(client, table(1).assign(label=None), date="2026-01-31")
+    client.label(table(1), by="Labeller")
+    grown = pd.concat([table(1), table(2, 5, 50)]).assign(label=None)
+    run = add(client, grown, date="2026-01-31")
+    assert (len(run.unlabelled), [*run.header.overlaps.values()]) == (50, ["replaced"])
+    assert add(client, grown, date="2026-01-31").header.id == run.header.id
+
+
+def test_the_log_names_a_breach_from_before_the_last_release(client):
+    add(agree(client), sample(1, 44), date="2026-05-31")
+    add(client, sample(2, 30, 400), date="2026-06-10")
+    client.promote(by="Approver")
+    assert "breached in May 2026" in digline(client, "log", "--trend").output
+
+
+def test_labels_find_cases_whose_ids_were_made_from_their_first_column(client):
+    table = sample(1).rename(columns={"case_id": "Lease"})
+    run = add(client, table.assign(label=None))
+    assert "#" in run.cases["case_id"][0]
+    assert client.label(sample(1), by="Labeller").added == 200
+
+
+def test_a_run_of_the_day_of_a_release_is_held_to_that_release(client):
+    add(agree(client), sample(2, 8, 400), date="2026-02-10T15:00")
+    client.promote(by="Approver")
+    add(client, sample(1), date="2026-02-10")
+    assert client.compare().outcome == "worse"

@@ -49,7 +49,7 @@ def command(
         log["trend_tests"] = (
             describe_trends(store, approval, travelling=not named) if approval else []
         )
-        months = breaches.followed_months(store, approval) if approval else []
+        months = breaches.latest_months(store.timeline.measurements)
         log["breaches"] = breaches.breached_months(breaches.measure_months(store, months))
         log["replaced_breaches"] = breaches.replaced_breaches(store, months, log["breaches"])
     name = client.config.name

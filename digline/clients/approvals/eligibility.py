@@ -47,7 +47,7 @@ def check_same_rules(runs: Sequence[Run]) -> None:
         differing = {
             "rules": first.header.rules != other.header.rules
             or set(first.checks) != set(other.checks),
-            "questions, labels or expected values": find_asked_otherwise(first, other)
+            "labels, expected values or questions": find_asked_otherwise(first, other)
             or any(
                 (both[f"{name}_x"].fillna("") != both[f"{name}_y"].fillna("")).any()
                 for name in ("label", "expectation")

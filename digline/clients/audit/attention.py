@@ -15,7 +15,7 @@ from digline.clients.approvals import accumulated, chain
 from digline.clients.audit.breaches import (
     States,
     breached_months,
-    followed_months,
+    latest_months,
     measure_months,
     replaced_breaches,
 )
@@ -139,8 +139,9 @@ def _recent_breaches(store: SuiteStore, since: datetime) -> tuple[list[date], li
     replacing = (each for each in timeline.measurements if find_replaced([each]))
     changed |= {each.id for each in replacing if (each.stored or each.time) >= since}
     recent = {month_of(each.time) for each in timeline.measurements if each.id in changed}
-    months = followed_months(store, current)
-    if len(timeline.series(current, "suite")) > 1:
+    followed = timeline.series(current, "suite")
+    months = latest_months(followed)
+    if len(followed) > 1:
         states = _measure_latest(store, months)
     else:  # its own comparison speaks for a single run
         states = {month: set() for month in months}

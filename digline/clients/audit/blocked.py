@@ -8,6 +8,7 @@ is therefore taken as real only at the share of `alpha` that the trend leaves ov
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import combinations
 
 from digline.analysis.gate import Comparison, Finding
@@ -17,6 +18,7 @@ from digline.analysis.gate.key_points import rank
 from digline.clients.approvals.chain import approved_ids
 from digline.clients.audit.measuring import Measuring
 from digline.clients.audit.period import month_of
+from digline.clients.audit.repeated import judge_what_is_new
 from digline.clients.audit.timeline import HORIZON, last_of_each_day
 from digline.clients.audit.trend import is_owed
 from digline.clients.store.pooled import pool_measurements
@@ -84,7 +86,8 @@ def find_blocked(
     """
     series: dict[tuple[str, bool], list[_Compared]] = {}
     for record in runs:
-        each = _compare(record, measuring.open_run(record.id), measuring)
+        run = measuring.open_run(record.id)
+        each = _compare(record, run, [run], measuring)
         if record.id in low and outcome_of(each.findings) == "worse":
             each = replace(each, is_real=True)
         series.setdefault((record.kind, each.is_fresh), []).append(each)
@@ -143,31 +146,35 @@ def _confirmed(series: list[_Compared], measuring: Measuring) -> list[_Compared]
         pooled = pool_measurements(runs, new_cases=series[0].is_fresh)
     except DiglineError:  # another judge, which the runs' own findings name
         return series
-    whole = _compare(series[-1].record, pooled, measuring)
+    whole = _compare(series[-1].record, pooled, runs, measuring)
     real = whole.losses if whole.is_real else set()
     return [replace(each, is_real=True) if each.losses & real else each for each in series]
 
 
-def _compare(record: RunRecord, run: Run, measuring: Measuring) -> _Compared:
+def _compare(record: RunRecord, run: Run, runs: Sequence[Run], measuring: Measuring) -> _Compared:
+    """`run` is the record's own, or else the pool of `runs`."""
     reference = measuring.reference
     rules = reference[0].header.rules
     if record.kind == "capture":
         rules = rules.model_copy(update={"new_cases": True})
     try:
-        comparison = apply_gate(reference, run, rules, commitments=())
+        gate = partial(apply_gate, reference, rules=rules, commitments=())
+        comparison = judge_what_is_new(
+            gate(run), runs, measuring.repeated, partial(gate, new_cases=True)
+        )
     except DiglineError:  # `compare` says why, in words for a developer
         refused = [Finding("nothing_in_common.refused")]
         return _Compared(record=record, findings=refused, is_real=False, is_fresh=True, cases=0)
     findings = list(_blocking(comparison, run))
     broken = {RULES[each.code] for each in findings}
     is_rare = comparison.p_value <= rules.alpha * TREND_SINGLE_RUN_SHARE / HORIZON
-    repeated = 0 if comparison.paired else len(measuring.repeated.get(record.id, ()))
+    repeats = None if comparison.paired else measuring.repeated.get(record.id)
     return _Compared(
         record=record,
         findings=findings,
         is_real=1 in broken or (2 in broken and is_rare),
         is_fresh=not comparison.paired,
-        cases=record.cases - repeated,
+        cases=record.cases - (len(repeats.ids) if repeats else 0),
     )
 
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from digline.clients.approvals.chain import StoredApproval
 from digline.clients.audit.measuring import Measuring
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
@@ -48,9 +47,8 @@ def breached_months(states: Mapping[date, set[str]]) -> list[date]:
     return sorted(month for month, each in states.items() if "breached" in each)
 
 
-def followed_months(store: SuiteStore, approval: StoredApproval) -> list[date]:
-    """The months of the runs since a reference; the last 12 at most."""
-    runs = store.timeline.series(approval, "suite")
+def latest_months(runs: Iterable[RunRecord]) -> list[date]:
+    """The months of these runs; the last 12 at most."""
     return sorted({month_of(each.time) for each in runs})[-HORIZON:]
 
 

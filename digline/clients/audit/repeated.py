@@ -1,16 +1,20 @@
-"""The cases of a sample that are not new, and the commitments without them."""
+"""The cases of a sample that are not new, and the results without them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from digline.analysis.commitments.check import check_commitments
+from digline.analysis.gate import Comparison
+from digline.analysis.gate.findings import GRAVITY
 from digline.clients.audit.period import month_of
 from digline.clients.store.latest import order_measured
 from digline.clients.store.pooled import pool_measurements, without_cases
-from digline.clients.store.same_cases import trace_cases
+from digline.clients.store.same_cases import Overlap, Sample, trace_cases
 from digline.clients.store.suite import SuiteStore
 from digline.runs.run import Run
 
@@ -21,8 +25,26 @@ _UNMEASURED: dict[str, Any] = {
     "state": "not_measured",
     "lacks": "cases",
 }
-Repeated = Mapping[str | None, pd.Series]
-"""The ids of such cases, by the id of each run that has any."""
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The cases of one run that were measured before."""
+
+    run: Run
+    ids: pd.Series
+    earlier: Sequence[Run]
+    """The runs that first had them."""
+
+    @cached_property
+    def are_copies(self) -> bool:
+        """Whether they are old rows, as in a sheet that grows, and were not asked again."""
+        own = Sample(self.run)
+        return all(Overlap(Sample(each), own).has_same_answers for each in self.earlier)
+
+
+Repeated = Mapping[str | None, Repeats]
+"""By the id of each run that has any."""
 
 
 def find_repeated(
@@ -54,21 +76,38 @@ def find_repeated(
     later = [opened.get(each.id) or open_run(each.id) for each in records]
     months = [month_of(each.time).toordinal() for each in records]
     batch = np.array([-1] * len(reference) + (months if by_month else list(range(len(later)))))
-    origins = trace_cases([*reference, *later])
-    found = {
-        run.header.id: run.cases["case_id"][batch[origins[at]] != batch[at]]
-        for at, run in enumerate(later, len(reference))
-    }
-    return {id: ids for id, ids in found.items() if len(ids) and id in opened}
+    every = [*reference, *later]
+    found: dict[str | None, Repeats] = {}
+    for at, (run, origin) in enumerate(zip(every, trace_cases(every), strict=True)):
+        if run.header.id in opened and (is_old := batch[origin] != batch[at]).any():
+            earlier = [every[each] for each in np.unique(origin[is_old])]
+            found[run.header.id] = Repeats(run, run.cases["case_id"][is_old], earlier)
+    return found
 
 
 def without_repeated(runs: Sequence[Run], repeated: Repeated) -> list[Run]:
     """The runs that have new cases, with those alone."""
     parts = (
-        without_cases(run, repeated[run.header.id]) if run.header.id in repeated else run
+        without_cases(run, repeated[run.header.id].ids) if run.header.id in repeated else run
         for run in runs
     )
     return [each for each in parts if len(each.cases)]
+
+
+def judge_what_is_new(
+    whole: Comparison, runs: Sequence[Run], repeated: Repeated, gate: Callable[[Run], Comparison]
+) -> Comparison:
+    """The comparison of a fresh sample's new cases, which old rows would dilute, or else `whole`.
+
+    Cases that were asked again say something of today's system too, so there the graver counts.
+    """
+    repeats = [repeated[run.header.id] for run in runs if run.header.id in repeated]
+    if whole.paired or not repeats or not (parts := without_repeated(runs, repeated)):
+        return whole
+    new = pool_measurements(parts, new_cases=True)
+    alone = gate(replace(new, header=whole.candidate.header))
+    is_graver = GRAVITY.index(alone.outcome) > GRAVITY.index(whole.outcome)
+    return alone if is_graver or all(each.are_copies for each in repeats) else whole
 
 
 def count_cases(run: Run) -> int:

@@ -77,12 +77,25 @@ class Timeline:
         return min(each.time.date() for each in self.records if each.id in accepted)
 
     def held_to(self, run: RunRecord) -> StoredApproval:
-        """The current reference or, if a commitment was eased since, that of the run's time."""
+        """The current reference, unless that of the run's time is the only fair one.
+
+        A lower floor undoes no earlier breach, and a month that is entered after a release owes
+        nothing to that release.
+        """
         then, now = self.in_force(run), self.approvals[-1]
         if then is None or run.id in _ids(now):
             return now
+        is_eased = any(each.record.eased for each in self.approvals[then.record.number :])
+        return then if is_eased or self._is_entered_late(run, now) else now
+
+    def _is_entered_late(self, run: RunRecord, release: StoredApproval) -> bool:
+        """Whether it was stored after the approval, and is surely of a day before its runs."""
+        own = (self._by_id.get(id) for id in _ids(release))
         return (
-            then if any(each.record.eased for each in self.approvals[then.record.number :]) else now
+            run.follows_reference >= release.record.number
+            and on_new_cases(release.record.rules)
+            and bool(run.date_given or find_replaced([run]))
+            and all(each and run.time.date() < each.time.date() for each in own)
         )
 
     def series(self, approval: StoredApproval, kind: str) -> list[RunRecord]:

@@ -6,11 +6,14 @@ from typing import Any
 
 from digline.analysis.gate import Finding
 from digline.analysis.gate.settings import apply_settings, settle_pairing
+from digline.analysis.pooling import judges_differ
 from digline.analysis.trend import Trend, trend
 from digline.clients.approvals.chain import StoredApproval, approved_ids
+from digline.clients.audit.period import month_of
 from digline.clients.audit.repeated import find_repeated, without_repeated
 from digline.clients.audit.timeline import HORIZON, last_of_each_day, on_new_cases
 from digline.clients.store.latest import order_measured
+from digline.clients.store.pooled import pool_measurements
 from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
 from digline.runs.run import Run
@@ -90,7 +93,21 @@ def _distinct(
     alike = [run for run, each in zip(runs, fresh, strict=True) if each == fresh[-1]]
     if not fresh[-1]:
         return last_of_each_day(alike, lambda run: run.header.time)
-    return without_repeated(alike, find_repeated(store, reference, alike, open_run, by_month=False))
+    repeated = find_repeated(store, reference, alike, open_run, by_month=False)
+    samples: list[list[Run]] = []
+    for run in without_repeated(alike, repeated):
+        if samples and _extends(run, samples[-1]):
+            samples[-1].append(run)
+        else:
+            samples.append([run])
+    return [pool_measurements(each, new_cases=True) for each in samples]
+
+
+def _extends(run: Run, sample: Sequence[Run]) -> bool:
+    """Whether it is that month's sample again. The rows that it adds are no run by themselves."""
+    months = {month_of(each.header.time) for each in (*sample, run) if each.header.time}
+    is_linked = any(run.header.overlaps.get(str(each.header.id)) == "same" for each in sample)
+    return is_linked and len(months) == 1 and not judges_differ([*sample, run])
 
 
 def latest_trend(

@@ -1,6 +1,6 @@
 """Labels that are lists or objects. They stay private, and what they score travels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,7 @@ from digline.readers.names import folded
 from digline.readers.options import ReadOptions
 from digline.runs.items.equality import normalise, other_readings
 from digline.runs.items.matching import Matcher, list_values, parse_structure
-from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS
+from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS, relabel
 from digline.runs.pseudonyms import Key
 from digline.runs.run import Run
 from digline.runs.storage import private
@@ -138,15 +138,24 @@ def _with_fields(label: Any, fields: dict[str, Any]) -> dict[str, Any]:
     return label | fields
 
 
-def carry_labels(store: SuiteStore, run: Run, key: Key) -> Run:
-    """A run that is not stored yet, under the lists and objects that were recorded for all runs.
+def carry_classes(run: Run, earlier: Iterable[Run]) -> Run:
+    """A run whose empty labels are filled with those recorded for these runs of the same cases."""
+    for old in earlier:
+        labels = run.cases["case_id"].map(old.cases.set_index("case_id")["label"])
+        run = relabel(run, labels.astype("str"), correct=False)[0]
+    return run
 
-    They fill an empty label, or replace the one that they corrected. Any other label stays.
+
+def carry_labels(store: SuiteStore, run: Run, key: Key, same: Collection[str] = ()) -> Run:
+    """A run that is not stored yet, under the lists and objects that were recorded for its cases.
+
+    Those are the ones for all runs, and for the runs with the `same` cases. They fill an empty
+    label, or replace the one that they corrected. Any other label stays.
     """
     paths = [
         LABELS.private_path(store.folder, store.suite, each.head.digest)
         for each in store.labels
-        if each.head.record.matched and not each.head.record.runs
+        if each.head.record.matched and (not each.head.record.runs or any(map(each.covers, same)))
     ]
     recorded = [private.read_payload(path, key) for path in paths if path.is_file()]
     if not recorded or run.header.digest is not None:

@@ -28,7 +28,7 @@ from digline.display.view import Shown, View
 from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.readers.labels import Labels
-from digline.readers.names import match_ids
+from digline.readers.names import content_id, match_ids, respelt
 from digline.readers.tables.cells import plain_word, synonyms
 from digline.runs.items.equality import swap_serial
 from digline.runs.labels import Change, relabel, rescore
@@ -241,7 +241,7 @@ def record_labels(
 
 
 def _with_stored_ids(given: Labels, store: SuiteStore, runs: Sequence[Stored], key: Key) -> Labels:
-    """The labels under the runs' own ids, where a spreadsheet made 7 of 0007."""
+    """The labels under the runs' own ids, where 0007 became 7 or an id was made from an input."""
     pseudonyms = pd.Series([key.pseudonym("case", id) for id in given.ids.tolist()], dtype="str")
     stored = [each.rows.cases["case_id"].series() for each in runs]
     if not runs or pseudonyms.isin(pd.concat(stored)).all():
@@ -249,6 +249,8 @@ def _with_stored_ids(given: Labels, store: SuiteStore, runs: Sequence[Stored], k
     real = pd.concat(store.run(each, travelling=False).cases["case_id"] for each in runs)
     known, ids = real.drop_duplicates(ignore_index=True), given.rows["case_id"]
     matched = decode(match_ids(ids, known), known).set_axis(ids.index)
+    as_inputs = respelt(ids, content_id)
+    matched = matched.fillna(as_inputs.where(as_inputs.isin(known)))
     return replace(given, rows=given.rows.assign(case_id=matched.fillna(ids)))
 
 

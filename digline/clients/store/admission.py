@@ -35,6 +35,8 @@ class Admitted:
     copy_of: Stored | None = None
     """The run that holds these very results already."""
     replaces: Run | None = None
+    labelled: Sequence[Run] = ()
+    """The runs of its month that have its cases, and for which labels were recorded."""
     cautions: Sequence[str] = ()
 
 
@@ -110,8 +112,18 @@ class Admission:
             if how != "other" and old.record.id not in replaced:
                 cautions[how] = self._describe(old, new, found, how, is_sample=is_sample)
         gone = (old.real for old, _ in shared if overlaps[old.record.id] == "replaced")
+        labelled = [
+            old.real
+            for old, _ in shared
+            if overlaps[old.record.id] != "other"
+            and month_of(old.record.time) == month_of(new.record.time)
+            and old.sample.run.header.labellings
+        ]
         return Admitted(
-            overlaps=overlaps, replaces=next(gone, None), cautions=list(cautions.values())
+            overlaps=overlaps,
+            replaces=next(gone, None),
+            labelled=labelled,
+            cautions=list(cautions.values()),
         )
 
     def note(self, stored: Stored, run: Run) -> None:

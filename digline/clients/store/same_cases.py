@@ -119,14 +119,21 @@ class Overlap:
         return Agreement.of(self.old.labels[self.in_old], self.new.labels[self.in_new])
 
     @cached_property
-    def evidence(self) -> list[Agreement]:
-        """The labels and each check's answers, where there is anything to compare."""
-        answers = (
+    def answers(self) -> list[Agreement]:
+        return [
             Agreement.of(self.old.answers[check][self.in_old], values[self.in_new])
             for check, values in self.new.answers.items()
             if check in self.old.answers
-        )
-        return [each for each in (self.labels, *answers) if len(each.old)]
+        ]
+
+    @cached_property
+    def evidence(self) -> list[Agreement]:
+        """The labels and each check's answers, where there is anything to compare."""
+        return [each for each in (self.labels, *self.answers) if len(each.old)]
+
+    @property
+    def has_same_answers(self) -> bool:
+        return not any(each.differing for each in self.answers)
 
     @property
     def _deciding(self) -> list[Agreement]:

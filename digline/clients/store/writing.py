@@ -17,7 +17,7 @@ from digline.clients.approvals import chain, signatures
 from digline.clients.audit.breaches import examine_replaced
 from digline.clients.audit.period import month_of
 from digline.clients.folder import SIGNERS_FILE, Folder, run_number
-from digline.clients.labels.matching import carry_labels
+from digline.clients.labels.matching import carry_classes, carry_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.admission import Admission, Admitted
@@ -213,12 +213,23 @@ def _draft_all(
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
             found = admission.admit(new.stored, new.run)
+            if found.labelled and len(new.run.unlabelled):
+                run = _with_recorded_labels(store, new.run, found.labelled)
+                new = make(run)
+                found = admission.admit(new.stored, new.run)
             if found.overlaps:
                 new = make(_as_first_described(run, found.replaces), overlaps=found.overlaps)
             if not found.copy_of:
                 admission.note(new.stored, new.run)
         number += not found.copy_of
         yield new, found
+
+
+def _with_recorded_labels(store: SuiteStore, run: Run, earlier: Sequence[Run]) -> Run:
+    """A month that comes again keeps the labels that were recorded for it in the meantime."""
+    ids = [str(each.header.id) for each in earlier]
+    key = store.folder.need_key("store a run")
+    return carry_labels(store, carry_classes(run, earlier), key, ids)
 
 
 def _as_first_described(run: Run, replaced: Run | None) -> Run:
