@@ -291,7 +291,8 @@ def test_the_old_rows_of_a_growing_sheet_do_not_dilute_a_month(client, tmp_path)
     for number, table in enumerate(months, 1):
         add(client, table, date=f"2026-0{number}-28")
     april = sample(4, 34)
-    add(client, pd.concat([*months, april]), date="2026-04-28")
+    said = imported(client, pd.concat([*months, april]), "--date", "2026-04-28").output
+    assert "also shares cases with 2 other runs" in " ".join(said.split())
     result = client.compare()
     assert (result.outcome, len(result.candidate.cases)) == ("worse", 200)
     assert "600 cases were measured before" in repr(result)
@@ -371,3 +372,13 @@ def test_a_run_of_the_day_of_a_release_is_held_to_that_release(client):
     client.promote(by="Approver")
     add(client, sample(1), date="2026-02-10")
     assert client.compare().outcome == "worse"
+
+
+@pytest.mark.parametrize(("wrong", "has_eased"), [(18, True), (50, False)])
+def test_the_statement_says_that_the_month_after_a_fall_was_better(
+    client, tmp_path, wrong, has_eased
+):
+    add(agree(client), sample(1, 70), date="2026-01-28")
+    add(client, sample(2, wrong), date="2026-02-28")
+    assert client.trend().is_falling
+    assert ("was much better" in cover(client, "2026-02", tmp_path)) == has_eased

@@ -111,7 +111,7 @@ class Trend(Shown):
         return (*found, *self.obstacles)
 
     def headline(self, locale: str = "en") -> str:
-        """What happened over these runs, in one sentence."""
+        """What happened over these runs, in a sentence or two."""
         if self.since is None:
             return say(f"gate.trend.{self.outcome}", locale, n=self.judged)
         since, key = self._when(self._latest_since), "worse" if self.is_falling else "recovered"
@@ -119,8 +119,11 @@ class Trend(Shown):
         key += "_again" * (first != since)
         if isinstance(since, date) and isinstance(first, date):
             days = {"first": numbers.day(first, locale), "since": numbers.day(since, locale)}
-            return say(f"gate.trend.{key}", locale, **days)
-        return say(f"gate.trend.{key}_undated", locale, first=first, since=since, n=len(self.runs))
+            said = say(f"gate.trend.{key}", locale, **days)
+        else:
+            runs = {"first": first, "since": since, "n": len(self.runs)}
+            said = say(f"gate.trend.{key}_undated", locale, **runs)
+        return f"{said} {say('gate.trend.eased', locale)}" if self._has_eased else said
 
     def plot(
         self, ax: Axes | None = None, *, check: str | None = None, metric: str | None = None
@@ -185,6 +188,19 @@ class Trend(Shown):
         quiet = set(self.table["position"]) - set(alarms["position"])
         before = max((at for at in quiet if at < alarms["position"].max()), default=-1)
         return int(alarms["since"][alarms["position"] > before].iloc[0])
+
+    @property
+    def _has_eased(self) -> bool:
+        """Whether the latest run made up two thirds of every fall whose alarm still stands."""
+        latest = self.table.drop_duplicates(_FIGURE, keep="last")
+
+        def has_eased(row: dict[Any, Any]) -> bool:
+            mine = self._of_figure(row)
+            fall = (row["reference"] - mine["value"])[mine["position"] >= row["since"]]
+            before = fall.iloc[:-1].mean()
+            return not row["is_low"] and bool(3 * fall.iloc[-1] * before < before**2)
+
+        return self.is_falling and all(map(has_eased, records(latest[latest["alarm"]])))
 
     def _of_figure(self, row: dict[Any, Any]) -> pd.DataFrame:
         same = (self.table["check"] == row["check"]) & (self.table["metric"] == row["metric"])

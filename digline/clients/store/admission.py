@@ -111,6 +111,8 @@ class Admission:
             overlaps[old.record.id] = how = self._relate(old, new, found, is_same, is_sample)
             if how != "other" and old.record.id not in replaced:
                 cautions[how] = self._describe(old, new, found, how, is_sample=is_sample)
+        if (others := sum(overlaps[id] == "same" for id in overlaps.keys() - replaced) - 1) > 0:
+            cautions["same"] += f" It also shares cases with {counted(others, 'other run')}."
         gone = (old.real for old, _ in shared if overlaps[old.record.id] == "replaced")
         labelled = [
             old.real

@@ -48,5 +48,6 @@ class Release:
         """The last run under test against the release, unless it is part of it."""
         if self.client and self.reference and not self.holds_runs:
             with suppress(DiglineError):  # a promotion then says why
-                return self.client.compare(self.suite, self.runs[-1].header.id)
+                current = self.client.references(self.suite)[-1]
+                return self.client.compare(self.suite, self.runs[-1].header.id, reference=current)
         return None
