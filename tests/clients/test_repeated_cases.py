@@ -382,3 +382,23 @@ def test_the_statement_says_that_the_month_after_a_fall_was_better(
     add(client, sample(2, wrong), date="2026-02-28")
     assert client.trend().is_falling
     assert ("was much better" in cover(client, "2026-02", tmp_path)) == has_eased
+
+
+def test_pending_verdicts_are_asked_for_by_an_import_and_not_as_labels(client):
+    agree(client, statuses(sample(0, 40, 400)))
+    month = statuses(sample(1))
+    pending = month.assign(status=month["status"].where(month.index < 120, "pending"))
+    imported(client, pending, "--date", "2026-01-31")
+    said = digline(client, "compare").output
+    assert "import FILE --date 2026-01-31" in said and "label FILE" not in said
+    imported(client, month, "--date", "2026-01-31")
+    assert client.compare().outcome == "not_worse"
+
+
+def test_the_trend_of_one_class_can_be_drawn():
+    trend = dl.trend(dl.load(sample(0)), [dl.load(sample(1)), dl.load(sample(2))], new_cases=True)
+    for name in ("fraud", "clean"):
+        axes = trend.plot(of=name)
+        assert any(name in axes.get_title(side) for side in ("left", "center"))
+    with pytest.raises(dl.DiglineError, match=r"`of` must be one of .*'fraud'"):
+        trend.plot(of="spam")

@@ -3,6 +3,7 @@
 import json
 from datetime import date
 
+import pandas as pd
 import pytest
 from pydantic import BaseModel
 
@@ -87,3 +88,13 @@ def test_equals_with_a_field_takes_that_field_of_what_is_expected(expected):
     cases, check = [{"input": "a", "expected": expected}], {"type": "equals", "field": "total"}
     assert run(check, EXPECTED, cases).verdicts["status"].item() == "pass"
     assert run(check, ANSWER, cases).verdicts["status"].item() == "fail"
+
+
+@pytest.mark.parametrize("answer", [{}, {"iban": None}, {"iban": "-"}, {"iban": "IT60"}])
+def test_a_field_in_which_nothing_is_expected_counts_as_in_a_table(answer):
+    answer, label = {"total": 1, **answer}, {"total": 1, "iban": "n/a"}
+    cases = [{"input": "a", "expected": label}]
+    run = dl.Suite(cases, lambda _: answer, checks={"fields": "fields"}).run()
+    table = dl.load(pd.DataFrame({"case_id": ["a"], "predicted": [answer], "label": [label]}))
+    assert run.verdicts["counts"].tolist() == table.verdicts["counts"].tolist()
+    assert (run.verdicts["status"][0] == "pass") == ("IT60" not in answer.values())

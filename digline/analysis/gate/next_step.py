@@ -9,6 +9,8 @@ from digline.display.shell import for_suite
 from digline.display.view import MOST_ROWS
 from digline.display.wording import counted
 from digline.runs.header import Header
+from digline.runs.matched import awaits_verdicts
+from digline.runs.run import Run
 
 _RETESTS, _LABEL = "--retests", "digline label"
 _WITHOUT_CHANCE = ("unexplained.failed", "unexplained.fell")
@@ -54,7 +56,7 @@ def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:
         return Step("This passes, but read the cases that fail before you rely on it.", read)
     if "labels.awaited_earlier" in keys:
         text = "This run passes. Add the earlier runs' right answers when they come."
-        return Step(text, _command(c, "label FILE --by NAME"))
+        return Step(text, _complete(c, c.trend.awaiting[0]))
     header = c.candidate.header
     if not (c.paired and _is_stored(c)) or header.id in [run.header.id for run in c.reference]:
         doubt = any(each.code in ("cleared", "never_judged") and each.remedy() for each in ranked)
@@ -97,6 +99,8 @@ def _remedy(c: Any, finding: Finding, doubtful: int, needed: int) -> str:
             + _ONLY_REPEATS_CLEAR
             * any(each.key in _WITHOUT_CHANCE for each in c.findings)
         )
+    if finding.hint.startswith(_LABEL) and awaits_verdicts(c.candidate):
+        return "Fill in the verdicts that are still to come, and compare again."
     if finding.hint.startswith(_LABEL):
         return "Add the right answers that are still to come, and compare again."
     values = {**finding.values, "n": 2}
@@ -118,6 +122,8 @@ def _how(c: Any, finding: Finding) -> Iterator[str]:
             yield "For a cost or a time, use --column cost=NAME or --column latency_s=NAME"
     elif hint.startswith("digline promote "):
         yield from (line + hint.removeprefix("digline promote") for line in _promote(c))
+    elif hint.startswith(_LABEL):
+        yield from _complete(c, c.candidate)
     elif hint.startswith("digline "):
         yield from _command(c, hint.removeprefix("digline "))
 
@@ -136,6 +142,13 @@ def _is_stored(c: Any) -> bool:
 def _command(c: Any, words: str) -> list[str]:
     header = c.candidate.header
     return [for_suite(words, header.suite)] if header.digest else []
+
+
+def _complete(c: Any, run: Run) -> list[str]:
+    """Labels are recorded, but a reviewer's verdicts come with their file."""
+    if run.header.time and awaits_verdicts(run):
+        return _command(c, f"import FILE --date {run.header.time:%Y-%m-%d}")
+    return _command(c, "label FILE --by NAME")
 
 
 def _promote(c: Any) -> list[str]:

@@ -126,19 +126,26 @@ class Trend(Shown):
         return f"{said} {say('gate.trend.eased', locale)}" if self._has_eased else said
 
     def plot(
-        self, ax: Axes | None = None, *, check: str | None = None, metric: str | None = None
+        self,
+        ax: Axes | None = None,
+        *,
+        check: str | None = None,
+        metric: str | None = None,
+        of: str | None = None,
     ) -> Axes:
         """Draw one figure over time, with the band of normal variation, its floor and releases.
 
-        By default it is the one with the strongest evidence of a fall.
+        By default it is the one with the strongest evidence of a fall. `of` names a class or a
+        field.
         """
         from digline.display.charts.trend import plot_trend
 
         table = self.table
-        for column, wanted in (("check", check), ("metric", metric)):
+        for column, wanted in (("check", check), ("metric", metric), ("class", of)):
             if wanted is not None and not (table := table[table[column] == wanted]).size:
-                known = ", ".join(map(repr, self.table[column].unique()))
-                raise DiglineError(f"`{column}` must be one of {known}; got {wanted!r}.")
+                known = ", ".join(map(repr, self.table[column].dropna().unique()))
+                option = "of" if column == "class" else column
+                raise DiglineError(f"`{option}` must be one of {known}; got {wanted!r}.")
         row = max(records(table), key=lambda each: each["statistic"] - each["limit"])
         name = name_metric(row["metric"].replace("_", " "), row["class"])
         return plot_trend(

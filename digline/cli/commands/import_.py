@@ -72,12 +72,12 @@ def command(
     from digline.clients.sharing.declaring import describe_travelling
     from digline.clients.store.classes import with_known_classes
     from digline.clients.store.columns import recall, remember, with_typed
-    from digline.clients.store.rematching import awaits_verdicts
     from digline.clients.store.suite import SuiteStore
     from digline.clients.store.writing import store_runs
     from digline.readers.dates import as_time
     from digline.readers.loading import read_all
     from digline.readers.log_safety import for_a_log
+    from digline.runs.matched import awaits_verdicts
 
     if date and by_month:
         raise click.UsageError("--by-month takes the dates from the file. Leave --date out.")

@@ -8,15 +8,7 @@ import pandas as pd
 
 from digline.clients.store.journal import LABELS
 from digline.clients.store.pooled import without_cases
-from digline.clients.store.rematching import (
-    ITEMS,
-    RANKINGS,
-    Sides,
-    matched_checks,
-    options_behind,
-    texts_of,
-    with_labels,
-)
+from digline.clients.store.rematching import options_behind, texts_of, with_labels
 from digline.clients.store.suite import SuiteStore
 from digline.display.wording import counted
 from digline.errors import DiglineError
@@ -26,6 +18,7 @@ from digline.readers.options import ReadOptions
 from digline.runs.items.equality import normalise, other_readings
 from digline.runs.items.matching import Matcher, list_values, parse_structure
 from digline.runs.labels import SCORED_AGAIN, VERDICT_KEYS, relabel
+from digline.runs.matched import ITEMS, RANKINGS, Sides, matched_checks
 from digline.runs.pseudonyms import Key
 from digline.runs.run import Run
 from digline.runs.storage import private

@@ -13,14 +13,7 @@ from digline.clients.labels.matching import find_obstacle, score_labels
 from digline.clients.store import writing
 from digline.clients.store.classes import class_test
 from digline.clients.store.journal import LABELS
-from digline.clients.store.rematching import (
-    ITEMS,
-    RANKINGS,
-    Sides,
-    awaits_verdicts,
-    matched_checks,
-    options_behind,
-)
+from digline.clients.store.rematching import options_behind
 from digline.clients.store.same_cases import trace_cases
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
@@ -32,6 +25,7 @@ from digline.readers.names import content_id, match_ids, respelt
 from digline.readers.tables.cells import plain_word, synonyms
 from digline.runs.items.equality import swap_serial
 from digline.runs.labels import Change, relabel, rescore
+from digline.runs.matched import ITEMS, RANKINGS, Sides, awaits_verdicts, matched_checks
 from digline.runs.pseudonyms import Key, Namer
 from digline.runs.rules import Rules
 from digline.runs.run import Run

@@ -11,12 +11,13 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.clients.approvals.chain import approved_ids
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
-from digline.clients.store.rematching import ITEMS, RANKINGS, texts_of
+from digline.clients.store.rematching import texts_of
 from digline.clients.store.same_cases import Agreement, Overlap, Sample, digest_texts
 from digline.clients.store.suite import SuiteStore
 from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.runs.header import Relation
+from digline.runs.matched import ITEMS, RANKINGS
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
 from digline.runs.storage.travelling import Stored

@@ -29,12 +29,12 @@ from digline.clients.store.latest import (
     refuse_missing,
     runs_since,
 )
-from digline.clients.store.rematching import ITEMS, RANKINGS
 from digline.clients.store.repeats import find_repeats
 from digline.errors import DiglineError
 from digline.readers.names import column_key
 from digline.runs.header import Approval
 from digline.runs.labels import overlay_texts
+from digline.runs.matched import ITEMS, RANKINGS
 from digline.runs.pseudonyms import is_pseudonym
 from digline.runs.renaming import rename_concession
 from digline.runs.rules import DESCRIPTIVE, Rules

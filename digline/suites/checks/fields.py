@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from digline.files import replace_surrogates
+from digline.readers.tables.matched.unreviewed import FieldPlaceholders
 from digline.runs.items.counts import (
     KINDS,
     LARGEST_COUNT,
@@ -32,16 +33,19 @@ def fields(check: Check) -> Scorer:
     if not isinstance(given, dict | list):
         raise Unusable("its value must be a JSON object or a list of what is expected")
     expected = matcher.read(given)
+    placeholders = FieldPlaceholders(matcher, answers=())
+
+    def count(answer: object) -> Counts:
+        return matcher.count(*placeholders.without_absent(matcher.read(answer), expected))
 
     def score(case: Case, reply: Reply) -> Score:
         if reply.error:  # a contract counts all that was expected as missed
-            counts = matcher.count(matcher.read(None), expected)
-            return Score(math.nan, counts=write_counts(counts))
+            return Score(math.nan, counts=write_counts(count(None)))
         answer = parse_structure(reply.output)
         if check.field is not None:
             part = at_path(answer, check.field)
             answer = {check.field: None if part is MISSING else part}
-        return _score(matcher.count(matcher.read(answer), expected))
+        return _score(count(answer))
 
     return score
 
