@@ -11,9 +11,8 @@ from digline.runs.header import Header, Prompt
 from digline.runs.items.counts import list_fields, rename_fields
 from digline.runs.renaming import rename_checks, rename_judges
 from digline.runs.rules import Rules
-from digline.runs.run import Run
+from digline.runs.run import Keying, Run
 from digline.runs.storage.fields import KNOWN_SETTINGS, is_plain_setting
-from digline.runs.storage.keying import Keying
 from digline.runs.tables import decode, encode
 from digline.runs.unread import FAULT, no_unread
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
@@ -24,7 +24,13 @@ from digline.runs.unread import no_unread
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from digline.runs.storage.keying import Keying
+
+class Keying(Protocol):
+    """Puts the digests of a loose run under the key of a stored one."""
+
+    def unread(self, table: pd.DataFrame) -> pd.DataFrame: ...
+
+    def header(self, header: Header) -> Header: ...
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -399,6 +399,6 @@ def test_the_trend_of_one_class_can_be_drawn():
     trend = dl.trend(dl.load(sample(0)), [dl.load(sample(1)), dl.load(sample(2))], new_cases=True)
     for name in ("fraud", "clean"):
         axes = trend.plot(of=name)
-        assert any(name in axes.get_title(side) for side in ("left", "center"))
+        assert name in axes.get_ylabel()
     with pytest.raises(dl.DiglineError, match=r"`of` must be one of .*'fraud'"):
         trend.plot(of="spam")

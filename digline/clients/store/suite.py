@@ -41,7 +41,7 @@ from digline.runs.rules import DESCRIPTIVE, Rules
 from digline.runs.run import Run
 from digline.runs.storage import private, travelling
 from digline.runs.storage.envelope import Head
-from digline.runs.storage.keying import Keying
+from digline.runs.storage.keying import ClientKeying
 from digline.runs.storage.records import RunRecord
 from digline.runs.storage.travelling import Stored
 from digline.runs.storage.withdrawals import WithdrawalRecord
@@ -358,7 +358,7 @@ class SuiteStore:
         return replace(
             named(names),
             redacted=redacted,
-            keying=Keying(key, names) if key else None,
+            keying=ClientKeying(key, names) if key else None,
             read_payload=payload if path.is_file() else no_payload,
             read_travelling=lambda: named(self.disclosed),
         )

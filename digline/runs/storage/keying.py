@@ -12,7 +12,7 @@ from digline.runs.storage.unread import digest_cells
 
 
 @dataclass(frozen=True)
-class Keying:
+class ClientKeying:
     key: Key = field(repr=False)
     names: Mapping[str, str] = field(repr=False)
     """The real names that the stored run shows, by pseudonym."""
