@@ -54,7 +54,6 @@ def follow(text, monkeypatch):
     for block in BLOCK.finditer(text):
         if block["action"] == "save":
             Path(block["path"]).parent.mkdir(exist_ok=True)
-            Path(block["path"]).parent.mkdir(exist_ok=True)
             Path(block["path"]).write_text(block["body"], encoding="utf-8")
         elif block["action"] == "file":
             yield block, Path(block["path"]).read_text(encoding="utf-8")
