@@ -148,6 +148,8 @@ class Measure(MetricRow):
     @property
     def gloss(self) -> str:
         """A retrieval score is explained, unless a pass mark has made a pass rate of it."""
+        if self.is_check and math.isnan(self.before) and math.isnan(self.after):
+            return self.words("figures.no_figure")  # nor is it known which kind it would be
         is_score = self.is_check and not (self.is_rate and self.row["graded"])
         return (is_score and self.words.of_retrieval(self.check, "gloss")) or self._say("gloss")
 

@@ -93,6 +93,11 @@ def private_folder(client: Client, suite: str) -> Path:
 
 def setup_path(client: Client, suite: str) -> Path:
     named = client.suite_file(suite).run.setup
+    if named and not (client.path / named).exists() and client.references(suite):
+        raise DiglineError(
+            f"{client.suite_path(suite)}: there is no file at the path in `setup`. It starts from "
+            "the client's folder. Correct it."
+        )
     return client.path / named if named else private_folder(client, suite) / "setup.toml"
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import digline as dl
+from digline.display.shell import quote
 
 CASES = range(60)
 WORDS = ["S275", "S355", "304L"] * 20
@@ -90,7 +91,7 @@ def test_other_names_are_told_to_be_paired(names, turned, values):
 
 def test_a_lone_number_beside_its_label_is_offered_no_direction():
     tables = sides("Gross kg", "Expected gross kg", WEIGHTS, BASE[["case_id"]].assign(score=1))
-    assert compare(*tables).findings[0].hint.startswith("--column 'predicted=Gross kg'")
+    assert compare(*tables).findings[0].hint.startswith(f"--column {quote('predicted=Gross kg')}")
 
 
 def test_correct_is_a_label_or_a_verdict_as_the_other_columns_show():

@@ -196,3 +196,18 @@ def test_a_case_that_is_made_easier_under_its_own_id_is_not_green(client):
         assert (result.outcome, result.findings[0].code) == ("inconclusive", "other_rules")
     with pytest.raises(dl.DiglineError, match="judged with different"):
         client.promote(runs=[reference.header.id, eased.header.id], by="Approver")
+
+
+def test_a_key_of_a_case_is_a_rule_only_where_a_check_reads_it():
+    def run(check, limit):
+        return dl.Suite([{"input": "four", "limit": limit}], str, checks={"it": check}).run()
+
+    def reads(output, case):
+        return len(output) < case.vars["limit"]
+
+    def ignores(output, case):
+        return output == case.input
+
+    assert dl.compare(run(reads, 5), run(reads, 5)).outcome == "not_worse"
+    assert dl.compare(run(reads, 5), run(reads, 50)).outcome == "inconclusive"
+    assert dl.compare(run(ignores, 5), run(ignores, 50)).outcome == "not_worse"

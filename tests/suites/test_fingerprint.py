@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import digline as dl
 from digline.suites.fingerprint import fingerprint
@@ -33,6 +35,38 @@ LOOSENED = {
         "from dataclasses import dataclass\n@dataclass(slots=True)\nclass Under:\n    n: int\n"
         "    def fits(self, output):\n        return len(output) < self.n\n"
         "    def __call__(self, output):\n        return self.fits(output)\ncheck = Under({})"
+    ),
+    "decorator": (
+        "from functools import wraps\nMOST = {}\ndef at_most(n):\n"
+        "    return lambda f: wraps(f)(lambda output: f(output) and len(output) < n)\n"
+        "@at_most(MOST)\ndef check(output):\n    return True"
+    ),
+    "registry": (
+        "RULES = []\ndef rule(f):\n    RULES.append(f)\n    return f\n"
+        "@rule\ndef short(output):\n    return len(output) < {}\n"
+        "def check(output):\n    return all(each(output) for each in RULES)"
+    ),
+    "object that counts": (
+        "class Under:\n    def __init__(self, n):\n        self.limit, self.calls = n, 0\n"
+        "    def __call__(self, output):\n        self.calls += 1\n"
+        "        return len(output) < self.limit\ncheck = Under({})"
+    ),
+    "property": (
+        "class Rules:\n    @property\n    def limit(self):\n        return {}\n"
+        "    def fits(self, output):\n        return len(output) < self.limit\ncheck = Rules().fits"
+    ),
+    "nested model": (
+        "from pydantic import BaseModel, Field\nclass Text(BaseModel):\n"
+        "    text: str = Field(max_length={})\nclass Answer(BaseModel):\n    body: Text\n"
+        "def check(output):\n    try:\n        return bool(Answer(body=dict(text=output)))\n"
+        "    except ValueError:\n        return False"
+    ),
+    "default of the settings": (
+        "from dataclasses import dataclass\n@dataclass\nclass Settings:\n    limit: int = {}\n"
+        "settings = Settings()\ndef check(output):\n    return len(output) < settings.limit"
+    ),
+    "altered later": (
+        "MOST = dict(n=1)\nMOST['n'] = {}\ndef check(output):\n    return len(output) < MOST['n']"
     ),
     "partial": (
         "from functools import partial\ndef among(output, *, sizes):\n"
@@ -112,19 +146,68 @@ def test_state_is_no_rule():
     assert dl.compare(first, suite.run()).outcome == "not_worse"
 
 
-@pytest.mark.parametrize(
-    ("name", "here", "there"),
-    [
-        ("API_KEY", "one", "two"),
-        ("SERVER", "http://localhost:1", "https://example.com"),
-        ("FOLDER", str(Path.home() / "a"), str(Path.home() / "b")),
-        ("SETTINGS", {"token": "one", "n": 1}, {"n": 1.0, "token": "two"}),
-    ],
-)
-def test_what_differs_between_machines_is_no_rule(name, here, there):
-    source = "{0} = {1!r}\ndef check(output):\n    return bool({0})"
-    first, second = (fingerprint(load(source.format(name, each))) for each in (here, there))
-    assert first == second
+UNCHANGED = {
+    "environment": "import os\nKEY = os.environ['WHERE']\ndef check(output):\n    return KEY",
+    "random id": "import uuid\nRUN = uuid.uuid4().hex\ndef check(output):\n    return RUN",
+    "argument from the environment": (
+        "import os\ndef judge(api_key, url):\n    return lambda output: api_key and url\n"
+        "check = judge(os.environ['WHERE'], 'https://' + os.environ['WHERE'])"
+    ),
+    "another key": "S = dict(model='{}', n=1)\ndef check(out):\n    return S['n'] + S.get('n')",
+    "another key, set later": (
+        "SET = dict(n=1)\nSET['model'] = '{}'\ndef check(output):\n    return SET['n']"
+    ),
+    "another setting": (
+        "from pydantic import BaseModel\nclass Settings(BaseModel):\n    model: str = '{0}'\n"
+        "    n: int = 1\nit = Settings(model='{0}')\ndef check(output):\n    return it.n"
+    ),
+    "the system's own members": (
+        "PROMPT = '{0}'\nclass App:\n    def __init__(self, model):\n        self.model = model\n"
+        "    def answer(self, question):\n        return PROMPT + self.model\n"
+        "    def fits(self, output):\n        return True\ncheck = App('{0}').fits"
+    ),
+    "a helper's comment": "def n():\n    return 1  # {}\ndef check(output):\n    return n()",
+    "a local of a global's name": "n = '{}'\ndef check(output):\n    n = 1\n    return n",
+}
+
+
+@pytest.mark.parametrize("source", UNCHANGED.values(), ids=UNCHANGED)
+def test_another_machine_or_another_system_is_no_change_of_rules(source, monkeypatch):
+    def on(where):
+        monkeypatch.setenv("WHERE", where)
+        return fingerprint(load(source.format(where)))
+
+    assert on("here") == on("there")
+
+
+def test_in_a_notebook_the_last_cell_to_define_a_name_counts():
+    define = (
+        "class Under:\n    n = {}\n    def fits(self, output):\n        return len(output) < self.n"
+    )
+    check = "def check(output):\n    return Under().fits(output)"
+    take = (
+        "from digline.suites.fingerprint import fingerprint\n"
+        "print(fingerprint(check), fingerprint(Under().fits), fingerprint(Under), sep='|')"
+    )
+    cells = [
+        define.format(10),
+        check,
+        take,
+        define.format(99),
+        take,
+        define.format(10),
+        check,
+        take,
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    NotebookClient(notebook).execute()
+    first, loosened, again = (
+        "".join(each.text for each in cell.outputs).split("|")
+        for cell in notebook.cells
+        if cell.source == take
+    )
+    assert first == again
+    assert [old != new for old, new in zip(first, loosened, strict=True)] == [True] * 3
 
 
 def test_a_function_that_stands_alone_keeps_the_digest_of_its_source():

@@ -280,3 +280,21 @@ def test_a_run_that_is_not_stored_has_the_judges_and_prompts_of_its_stored_twin(
     assert dl.compare(stored, run(most=99)).outcome == "inconclusive"
     with pytest.raises(dl.DiglineError, match="judged in another way"):
         dl.compare(stored, stored, retests=run(most=99))
+
+
+def test_the_report_of_a_changed_check_says_that_it_was_not_compared(tmp_path):
+    def run(most):
+        checks = {"short": {"type": "length", "max": most}, "discreet": "no_personal_data"}
+        return dl.Suite([{"input": word} for word in ("one", "two")], str, checks=checks).run()
+
+    page = dl.report(dl.compare(run(9), run(99)), tmp_path / "report.html").read_text("utf-8")
+    assert "not judged in the same way on both sides" in page
+    assert "Nothing was left out" not in page and "Average score" not in page
+
+
+def test_a_setup_file_that_is_named_and_missing_is_refused(client):
+    client.add(dl.Suite([{"input": "a", "expected": "a"}], str).run(), suite="s")
+    client.promote(by="Approver")
+    client.suite_path("s").write_text('[run]\nsetup = "gone.toml"\n', encoding="utf-8")
+    with pytest.raises(dl.DiglineError, match="no file at the path in `setup`"):
+        dl.Suite.load(client, "s")

@@ -40,7 +40,12 @@ def list_steps(c: Any, ranked: Sequence[Finding]) -> list[Step]:
         Step(remedy, list(dict.fromkeys(line for at in same for line in _how(c, at)))[:MOST_ROWS])
         for remedy, same in alike.items()
     ]
+    steps = [x for x in steps if x.how or not any(_repeats(x, other) for other in steps)]
     return [_repair(c, ranked), *steps] if c.outcome == "worse" or not steps else steps
+
+
+def _repeats(step: Step, other: Step) -> bool:
+    return other.text.startswith(step.text.removesuffix(".") + ",")
 
 
 def _go_on(c: Any, ranked: Sequence[Finding]) -> Step:

@@ -24,9 +24,12 @@ def fill(report: Content) -> dict[str, Any]:
     counted = ~verdicts["case_id"][failed_attempts.index].isin(suspended)
     attempts = failed_attempts[counted].value_counts()
 
+    mismatched = {x.check for x in comparison.findings if x.code in ("other_rules", "other_scale")}
     sentences, everything = [], comparison.case_table.count_cases()
     for check in sorted(checks, key=lambda each: (-each.row["left_out"], each.gravity)):
         title, name = check.title, check.check
+        if name in mismatched and not check.row["cases"]:
+            sentences.append(words("unjudged.other_rules", check=title))
         if errors := unjudged.get(name):
             every = comparison.cases
             judged = (

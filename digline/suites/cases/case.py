@@ -49,8 +49,7 @@ class Case:
     classes: frozenset[str] = frozenset()
     """The labels of all the suite's cases."""
     place: str = ""
-    input_digest: str | None = None
-    """Where the case has an id of its own, which would survive an edit of its input."""
+    has_own_id: bool = False
 
     def fields(self) -> dict[str, Any]:
         """What a prompt may use. Expected answers are not among it."""
@@ -101,28 +100,28 @@ def build_cases(records: Iterable[tuple[str, Any]]) -> list[Case]:
     """Cases from `(place, record)` pairs. Records that ask the same thing become one case."""
     found = [_case(record, place) for place, record in records]
     variants: dict[str, set[str]] = {}
-    for case, _ in found:
+    for case in found:
         if case.vars:
             variants.setdefault(case.id, set()).add(digest(case.vars))
-    groups = commonest_spellings(pd.Series([case.group for case, _ in found], dtype="str"))
-    classes = frozenset(each.label for c, _ in found for each in (c, *c.turns) if each.label)
-    for (case, _), group in zip(found, groups.tolist(), strict=True):
+    groups = commonest_spellings(pd.Series([case.group for case in found], dtype="str"))
+    classes = frozenset(each.label for c in found for each in (c, *c.turns) if each.label)
+    for case, group in zip(found, groups.tolist(), strict=True):
         for each in (case, *case.turns):
             each.classes = classes
         case.group = case.group and group
     cases: dict[str, Case] = {}
-    for case, named in found:
-        if not named and len(variants.get(case.id, ())) > 1:
+    for case in found:
+        if not case.has_own_id and len(variants.get(case.id, ())) > 1:
             case.id = content_id(case.input, case.context, case.vars)  # a prompt may use these
         first = cases.setdefault(case.id, case)
         if first is not case:
-            if named:
+            if case.has_own_id:
                 case.refuse(f"its id is that of {first.place}. Give each case its own.")
             _merge(first, case)
     return list(cases.values())
 
 
-def _case(record: Any, place: str) -> tuple[Case, bool]:
+def _case(record: Any, place: str) -> Case:
     if not isinstance(record, Mapping):
         raise DiglineError(f"{place}: a case must be an object with an `input`.")
     filled = [(key, value) for key, value in record.items() if not _is_missing(value)]
@@ -152,7 +151,7 @@ def _case(record: Any, place: str) -> tuple[Case, bool]:
         group=group,
         cluster=cluster,
         place=place,
-        input_digest=own_id and digest(generated_id(input, ""))[:16],
+        has_own_id=bool(own_id),
     )
     if given:
         case.suspended = _suspension(case, given.pop("suspended", None))
@@ -163,7 +162,7 @@ def _case(record: Any, place: str) -> tuple[Case, bool]:
         case.vars = given
     for turn in turns:
         turn.id, turn.context, turn.vars = case.id, turn.context or context, {**given, **turn.vars}
-    return case, bool(own_id)
+    return case
 
 
 def _is_missing(value: Any) -> bool:
@@ -180,7 +179,7 @@ def _turns(given: dict[str, Any], place: str) -> tuple[Case, ...]:
             f"{place}: `turns` must be a list of texts, or of objects with an `input`."
         )
     records = (each if isinstance(each, Mapping) else {"input": each} for each in listed)
-    turns = tuple(_case(each, f"{place}, turn {n}")[0] for n, each in enumerate(records, 1))
+    turns = tuple(_case(each, f"{place}, turn {n}") for n, each in enumerate(records, 1))
     for turn in turns:
         if turn.turns or turn.suspended:
             turn.refuse("`turns` and `suspended` belong to the whole case. Move them there.")

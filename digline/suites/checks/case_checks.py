@@ -7,7 +7,7 @@ from digline.clients.config import validated
 from digline.errors import DiglineError
 from digline.suites.cases.case import Case
 from digline.suites.checks.base import Check
-from digline.suites.checks.function import may_read_expected
+from digline.suites.checks.function import may_read
 from digline.suites.checks.registry import KINDS, OPTIONS, CheckKind
 
 # What a case that gives only this key is checked by, unless a check of the suite reads the key.
@@ -36,10 +36,11 @@ class CaseChecks:
         }
         """Those that need no value from a case."""
         self.read = {kind_of(check).source for check in self.typed.values() if check.value is None}
-        self.reads_expected = any(
-            check.type == "python" and callable(check.value) and may_read_expected(check.value)
-            for check in self.typed.values()
-        )
+        functions = [
+            x.value for x in self.typed.values() if x.type == "python" and callable(x.value)
+        ]
+        self.reads_expected = any(may_read(each, "expected") for each in functions)
+        self.reads_vars = any(may_read(each, "vars", "fields") for each in functions)
 
     def of(self, case: Case, *, is_turn: bool = False) -> dict[str, Check]:
         """The checks to which this case brings something."""

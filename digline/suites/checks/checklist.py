@@ -7,7 +7,7 @@ from digline.errors import DiglineError
 from digline.readers.names import digest
 from digline.runs.items.matching import Matcher
 from digline.runs.rules import CheckRule
-from digline.suites.cases.case import Case
+from digline.suites.cases.case import Case, generated_id
 from digline.suites.checks.base import Check, Scorer, Unusable, is_model
 from digline.suites.checks.case_checks import CaseChecks, applies_to, kind_of
 from digline.suites.checks.judged import FAITHFULNESS, FORMAT, INSTRUCTION, Rubric
@@ -35,6 +35,8 @@ class Task(NamedTuple):
     checks: Sequence[BoundCheck]
     expectation: str | None = None
     """A digest of what the case itself brings to its checks."""
+    criteria: str | None = None
+    """A digest of what else an edit could make easier while the case keeps its id."""
 
 
 class Checklist:
@@ -110,7 +112,14 @@ class Checklist:
         )
         if uncovered and case.expected is not None:
             expected[""] = normalize_text(as_text(case.expected)).strip()
-        return self._register(Task(case, bound, digest(expected)[:16] if expected else None))
+        expectation = digest(expected)[:16] if expected else None
+        return self._register(Task(case, bound, expectation, self._criteria(case)))
+
+    def _criteria(self, case: Case) -> str | None:
+        if not (case.has_own_id or self.cases.reads_vars):
+            return None
+        read = [each.vars for each in (case, *case.turns) if self.cases.reads_vars]
+        return digest([generated_id(case.input, ""), *read])[:16]
 
     def _bind(self, name: str, check: Check, place: str) -> BoundCheck:
         kind = kind_of(check)

@@ -39,7 +39,7 @@ def arguments_of(function: Any) -> list[tuple[str | None, str]]:
     return arguments or [(None, "output")]
 
 
-def may_read_expected(function: Any) -> bool:
+def may_read(function: Any, *attributes: str) -> bool:
     """Whether it takes the case, unless its code shows that it only reads other attributes."""
     if all(part != "case" for _, part in arguments_of(function)):
         return False
@@ -54,7 +54,7 @@ def may_read_expected(function: Any) -> bool:
         loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         if "LOAD_FAST" in step.opname and name in loaded:
             attribute = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval
-            if name in loaded[:-1] or attribute in (False, "expected", "turns"):
+            if name in loaded[:-1] or attribute in (False, "turns", *attributes):
                 return True
     return False
 

@@ -233,8 +233,8 @@ def _score(
 
 def _rows(outputs: Sequence[Sample], verdicts: Sequence[Verdict]) -> pd.DataFrame:
     calls = [
-        (c.id, c.label, c.group, c.cluster, expected, c.input_digest, n, again, r.cost, r.latency)
-        for (c, _, expected), n, r, again in outputs
+        (c.id, c.label, c.group, c.cluster, expected, criteria, n, again, r.cost, r.latency)
+        for (c, _, expected, criteria), n, r, again in outputs
     ]
     scores = [
         (
