@@ -127,7 +127,7 @@ class Client(Shown):
 
         if date is not None and isinstance(run, Run):
             run = replace(run, header=replace(run.header, time=as_time(date)))
-        (kept,) = store_runs(
+        *_, kept = store_runs(
             self._folder, suite, [run], new_sample=new_sample, date_given=date is not None
         )
         return kept.run

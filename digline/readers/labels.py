@@ -9,6 +9,7 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.files import StrPath, typed_path
+from digline.readers.loading import read_all
 from digline.readers.names import class_names, commonest_spellings, content_id, respelt
 from digline.readers.options import ReadOptions
 from digline.readers.tables.cells import PLACEHOLDERS, plain_ids
@@ -19,6 +20,7 @@ from digline.readers.tables.matched.retrieval import NOT_GRADES, read_grades
 from digline.readers.tables.matched.structures import TRUTHS
 from digline.readers.tables.vocabulary import FIELDS, ROLES
 from digline.runs.items.matching import is_broken, parse_structure
+from digline.runs.matched import ITEMS, matched_checks
 
 LabelSource = StrPath | pd.DataFrame | Mapping[str, object]
 
@@ -139,6 +141,10 @@ def read_labels(source: LabelSource, columns: Mapping[str, str], known: ReadOpti
         for ours, names in wanted.items()
         if (present := [each for each in names if each in table])
     }
+    if not (columns or found.keys() & {"label", "relevant"}) and (
+        (rows := _in_pairs_of_columns(source, known)) is not None
+    ):
+        return Labels(name, rows)
     inputs = found.pop("input", None)
     if "case_id" not in found and inputs is not None and "case_id" not in columns:
         found["case_id"] = respelt(inputs, content_id)
@@ -146,8 +152,7 @@ def read_labels(source: LabelSource, columns: Mapping[str, str], known: ReadOpti
     for lacking in (*needed, "relevant" if "relevant" in found else "label"):
         if lacking not in found:
             raise DiglineError(
-                f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}. If this is "
-                "the sheet of results with its labels filled in, you can import it again instead."
+                f"{name} has no column `{lacking}`. Name yours: {option_for(lacking)}."
             )
     rows = pd.DataFrame(found).assign(case_id=plain_ids(found["case_id"]))
     filled = rows.filter(["label", "relevant"]).notna().any(axis=1)
@@ -158,3 +163,22 @@ def read_labels(source: LabelSource, columns: Mapping[str, str], known: ReadOpti
             f"{name}, row {nameless.idxmax()}: case_id is empty. Fill it in or remove the row."
         )
     return Labels(name, rows[rows["case_id"].isin(rows["case_id"][filled])])
+
+
+def _in_pairs_of_columns(source: LabelSource, known: ReadOptions) -> pd.DataFrame | None:
+    """The labels of a sheet of results that has an answer and a label for each field."""
+    try:
+        runs = [run for run in read_all(source, known).values() if matched_checks(run, ITEMS)]
+    except DiglineError:  # it is no such sheet, and the caller says what a table of labels lacks
+        return None
+    texts = [
+        run.payload[
+            (run.payload["field"] == ITEMS.label) & ~run.payload["case_id"].isin(run.unlabelled)
+        ]
+        for run in runs
+    ]
+    if not any(map(len, texts)):
+        return None
+    return pd.concat(texts, ignore_index=True).rename(columns={"text": "label"})[
+        ["case_id", "label"]
+    ]

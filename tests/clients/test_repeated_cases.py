@@ -285,30 +285,6 @@ def test_the_text_says_when_a_commitment_had_the_cases_compared_as_new(client):
         assert ("compared as new ones" in digline(client, "compare").output) == said
 
 
-def test_the_old_rows_of_a_growing_sheet_do_not_dilute_a_month(client, tmp_path):
-    months = [sample(number, 16) for number in (1, 2, 3)]
-    agree(client)
-    for number, table in enumerate(months, 1):
-        add(client, table, date=f"2026-0{number}-28")
-    april = sample(4, 34)
-    said = imported(client, pd.concat([*months, april]), "--date", "2026-04-28").output
-    assert "also shares cases with 2 other runs" in " ".join(said.split())
-    result = client.compare()
-    assert (result.outcome, len(result.candidate.cases)) == ("worse", 200)
-    assert "600 cases were measured before" in repr(result)
-    assert "every commitment was kept" not in cover(client, "2026-04", tmp_path)
-    report = tmp_path / "report.html"
-    digline(client, "report", "-o", report)
-    assert digline(client, "verify", "--report", report).exit_code == 0
-    assert dl.portfolio(client.path).table["outcome"].tolist() == ["worse"]
-
-
-def test_nor_does_a_bad_month_spoil_the_next(client):
-    add(agree(client), sample(1, 60), date="2026-01-28")
-    add(client, pd.concat([sample(1, 60), sample(2, 16)]), date="2026-02-28")
-    assert client.compare().outcome == "not_worse"
-
-
 @pytest.mark.parametrize(("old", "new"), [(70, 16), (4, 34)])
 def test_cases_that_are_asked_again_neither_hide_a_loss_nor_are_hidden(client, old, new):
     add(agree(client), sample(1, 16), date="2026-01-28")

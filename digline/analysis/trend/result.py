@@ -91,12 +91,12 @@ class Trend(Shown):
     def findings(self) -> tuple[Finding, ...]:
         """One for each figure that raised an alarm, the earliest first; then the obstacles.
 
-        Each gives the figure's level from the start of the fall to its latest alarm.
+        Each gives the figure's level from the start of the fall to its end, or to the latest run.
         """
         found = []
         for row in records(self._alarms.drop_duplicates(_FIGURE)):
             mine = self._of_figure(row)
-            first, last = row["since"], mine["position"][mine["alarm"]].max()
+            first, last = row["since"], self._end_of_fall(row)
             lower = mine[mine["position"].between(first, last)]
             unit = "rate" if get_metric(row["metric"]).is_rate else "score"
             values = check_phrase(row["check"], self.rules.check(row["check"]).title)
@@ -200,14 +200,17 @@ class Trend(Shown):
     def _has_eased(self) -> bool:
         """Whether the latest run made up two thirds of every fall whose alarm still stands."""
         latest = self.table.drop_duplicates(_FIGURE, keep="last")
+        standing = records(latest[latest["alarm"]])
+        return bool(standing) and all(self._end_of_fall(x) < x["position"] for x in standing)
 
-        def has_eased(row: dict[Any, Any]) -> bool:
-            mine = self._of_figure(row)
-            fall = (row["reference"] - mine["value"])[mine["position"] >= row["since"]]
-            before = fall.iloc[:-1].mean()
-            return not row["is_low"] and bool(3 * fall.iloc[-1] * before < before**2)
-
-        return self.is_falling and all(map(has_eased, records(latest[latest["alarm"]])))
+    def _end_of_fall(self, row: dict[Any, Any]) -> int:
+        """The figure's latest alarm, or before it the last run that had not made up two thirds."""
+        mine = self._of_figure(row).set_index("position")
+        mine = mine.loc[row["since"] : mine.index[mine["alarm"]].max()]
+        fall = mine["reference"] - mine["value"]
+        before = fall.expanding().mean().shift()
+        has_eased = ~mine["is_low"] & (3 * fall * before < before**2)
+        return int(mine.index[~has_eased].max())
 
     def _of_figure(self, row: dict[Any, Any]) -> pd.DataFrame:
         same = (self.table["check"] == row["check"]) & (self.table["metric"] == row["metric"])

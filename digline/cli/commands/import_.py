@@ -114,7 +114,8 @@ def command(
         return
     notes[:0] = copies
     cautions += dict.fromkeys(line for each in kept if each.is_new for line in each.cautions)
-    if not (by_month or date) and (months := _count_months(loaded)) > 1:
+    is_whole = len(kept[-1].run.cases) == len(runs[-1].cases)
+    if is_whole and not (by_month or date) and (months := _count_months(loaded)) > 1:
         cautions.append(
             f"Its dates span {months:,} months, and it counts for the last alone. For a run of "
             "each month, withdraw it and import the file with --by-month."
@@ -124,7 +125,8 @@ def command(
     title, *each_run = (_stored(run, named) for run in stored)
     if each_run:
         title, notes = f"Stored {len(stored):,} runs.", [title, *each_run, *notes]
-    step, *how = _next_step(client, suite, stored, by_month)
+    in_turn = by_month or len(kept) > len(runs)  # earlier months were split off
+    step, *how = _next_step(client, suite, stored, in_turn)
     label = for_suite("label FILE", suite, "--by NAME")
     awaits_labels = all(len(run.unlabelled) == len(run.cases) for run in stored)
     if any(map(awaits_verdicts, stored)):
@@ -137,7 +139,7 @@ def command(
     elif any(len(run.unlabelled) for run in stored):
         how.append(f"When the other labels come: {label}")
     view = View(title=title, lines=cautions, step=step, how=how, notes=notes)
-    if by_month and client.references(suite) and not awaits_labels:
+    if in_turn and client.references(suite) and not awaits_labels:
         view = with_outcomes(view, client, suite, [str(run.header.id) for run in stored])
     show(view)
 
@@ -173,10 +175,10 @@ def _stored(run: Run, named: bool) -> str:
     return f"Stored run {name}: {size}, dated {header.time:%Y-%m-%d}."
 
 
-def _next_step(client: Client, suite: str, stored: list[Run], by_month: bool) -> tuple[str, str]:
+def _next_step(client: Client, suite: str, stored: list[Run], in_turn: bool) -> tuple[str, str]:
     """The command names the run, unless it is the one that would be taken anyway."""
     last, approved = stored[-1].header, bool(client.references(suite))
-    is_latest = (len(stored) == 1 or (by_month and approved)) and last.finished
+    is_latest = (len(stored) == 1 or (in_turn and approved)) and last.finished
     is_latest = (
         is_latest and last.kind == "suite" and client.store(suite).latest().is_surely(last.id)
     )

@@ -53,12 +53,16 @@ def latest_months(runs: Iterable[RunRecord]) -> list[date]:
 
 
 def examine_replaced(store: SuiteStore, months: Collection[date]) -> list[Replaced]:
-    """The runs of these months that were replaced, other than by labels alone."""
+    """The runs of these months that were replaced, unless that only added labels.
+
+    One whose labels were corrected always counts, as its successor has them without the record.
+    """
     timeline, found = store.timeline, []
     successors = find_successors(store.records)
+    corrected = {id for x in store.ledger if x.record.corrected for id in x.record.rescored}
     for record in (each for each in timeline.records if month_of(each.time) in months):
         successor = successors.get(record.id)
-        if not successor or _adds_only_labels(successor, record):
+        if not successor or (_adds_only_labels(successor, record) and record.id not in corrected):
             continue
         approval = timeline.in_force(record)
         if not (approval and approval.record.rules.commitments):

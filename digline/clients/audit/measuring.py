@@ -37,10 +37,15 @@ class Measured:
     """As `Comparison.commitments`. None with no runs, or runs under different rules."""
     alone: dict[int, Run] = field(default_factory=dict)
     """By row of `commitments`: the run that it is of, which breached where the pool did not."""
+    is_remainder: bool = False
+    """It is the rest of the month of the reference's own run, so it owes no full sample."""
 
     @property
     def states(self) -> set[str]:
-        return {"not_measured"} if self.commitments is None else set(self.commitments["state"])
+        if (table := self.commitments) is None:
+            return {"not_measured"}
+        is_excused = (table["state"] == "not_measured") & (table["lacks"] == "cases")
+        return set(table["state"][~(is_excused & self.is_remainder)])
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,9 @@ class Measuring:
     def by_month(self, records: Sequence[RunRecord]) -> dict[date, Measured]:
         """A month's runs are pooled, but no other run makes up for one that breached."""
         months = groupby(records, lambda each: month_of(each.time))
-        return {month: self._with_breaches(self.together(list(mine))) for month, mine in months}
+        found = {month: self._with_breaches(self.together(list(mine))) for month, mine in months}
+        own = {month_of(run.header.time) for run in self.reference if run.header.time}
+        return {month: replace(each, is_remainder=month in own) for month, each in found.items()}
 
     def together(self, records: Sequence[RunRecord]) -> Measured:
         gone = self.store.deleted

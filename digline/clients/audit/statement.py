@@ -16,6 +16,7 @@ from digline.clients.audit.timeline import HORIZON, Timeline
 from digline.clients.audit.trend import follow, is_falling
 from digline.clients.store.suite import SuiteStore
 from digline.errors import DiglineError
+from digline.runs.header import Labelling
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
 
@@ -72,10 +73,15 @@ class Statement:
         return list({each.id: each for each in gone}.values())
 
     @property
-    def labellings(self) -> set[str]:
-        """The digests of the records of labels that it rests on."""
+    def applied(self) -> list[Labelling]:
+        """What the records of labels did to the runs that it rests on, or that those replaced."""
         runs = (*self.sources, *(each.run for each in self.replaced if each.run))
-        return {each.digest for run in runs for each in run.header.labellings}
+        return [each for run in runs for each in run.header.labellings]
+
+    @property
+    def labellings(self) -> set[str]:
+        """The digests of those records."""
+        return {each.digest for each in self.applied}
 
     @property
     def replaced_breaches(self) -> list[Replaced]:
@@ -116,7 +122,10 @@ class Statement:
     def is_measured(self) -> bool:
         """Whether every commitment was measured, as agreed, in every month."""
         has_gaps = self.missed or self.missing or self.rejudged
-        return bool(self.runs) and not has_gaps and "not_measured" not in self._commitment_states
+        states = self._commitment_states
+        promised = any(term.reference[0].header.rules.commitments for term in self.terms)
+        is_short = "not_measured" in states or (promised and not states)
+        return bool(self.runs) and not has_gaps and not is_short
 
     @property
     def state(self) -> str:
@@ -166,7 +175,7 @@ def draw_up(store: SuiteStore, period: Period, made: date, *, travelling: bool) 
     breached = {at for term in terms for at, x in term.months.items() if "breached" in x.states}
     replaced = examine_replaced(store, set(period.months) - breached)
     statement = Statement(store=store, period=period, made=made, terms=terms, replaced=replaced)
-    if not any(each.corrected for run in statement.sources for each in run.header.labellings):
+    if not any(each.corrected for each in statement.applied):
         return statement
     without = draw_up(store.uncorrected(), period, made, travelling=True)
     return replace(statement, without_corrections=without)

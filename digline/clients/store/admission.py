@@ -11,6 +11,7 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.clients.approvals.chain import approved_ids
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
+from digline.clients.store.old_rows import OldRows
 from digline.clients.store.rematching import texts_of
 from digline.clients.store.same_cases import Agreement, Overlap, Sample, digest_texts
 from digline.clients.store.suite import SuiteStore
@@ -35,7 +36,10 @@ class Admitted:
     overlaps: Mapping[str, Relation] = field(default_factory=dict)
     copy_of: Stored | None = None
     """The run that holds these very results already."""
-    replaces: Run | None = None
+    first: Run | None = None
+    """The run that it replaces or, in a log, repeats. That one describes the month's system."""
+    old_rows: Sequence[OldRows] = ()
+    """Where it also has new cases."""
     labelled: Sequence[Run] = ()
     """The runs of its month that have its cases, and for which labels were recorded."""
     cautions: Sequence[str] = ()
@@ -83,8 +87,8 @@ class Admission:
         accepted = [each for each in earlier if each.record.id in self.accepted]
         is_import = bool(run.header.tool and not run.header.digest and not self.side_by_side)
         copies = [each for each in earlier if is_import and _is_copy(each.record, new.record)]
-        if self.is_log and (kept := [x for x in copies if x.record.time == new.record.time]):
-            return _already(kept[0])
+        if self.is_log and is_import and (known := self._find_in_log(earlier, copies, new)):
+            return known
         # What the gate pairs with the reference is a developer's test, which is always stored.
         is_sample = is_import and self._is_fresh(accepted, new)
         if any(self._is_rerun(old, new) for old in accepted):
@@ -114,20 +118,55 @@ class Admission:
                 cautions[how] = self._describe(old, new, found, how, is_sample=is_sample)
         if (others := sum(overlaps[id] == "same" for id in overlaps.keys() - replaced) - 1) > 0:
             cautions["same"] += f" It also shares cases with {counted(others, 'other run')}."
-        gone = (old.real for old, _ in shared if overlaps[old.record.id] == "replaced")
-        labelled = [
+        same = [(old, found) for old, found in shared if overlaps[old.record.id] != "other"]
+        of_month = [(old, found) for old, found in same if _share_a_month(old, new)]
+        first = (
             old.real
-            for old, _ in shared
-            if overlaps[old.record.id] != "other"
-            and month_of(old.record.time) == month_of(new.record.time)
-            and old.sample.run.header.labellings
-        ]
+            for old, found in of_month
+            if overlaps[old.record.id] == "replaced" or (self.is_log and found.has_same_answers)
+        )
         return Admitted(
             overlaps=overlaps,
-            replaces=next(gone, None),
-            labelled=labelled,
+            first=next(first, None),
+            old_rows=self._find_old_rows(new, same) if is_sample else (),
+            labelled=[old.real for old, _ in of_month if old.sample.run.header.labellings],
             cautions=list(cautions.values()),
         )
+
+    def _find_in_log(
+        self, earlier: Sequence[_Known], copies: Sequence[_Known], new: _Known
+    ) -> Admitted | None:
+        """A month that is stored already, though the log was sorted. An approved one stands."""
+        approved = approved_ids(self.store.approvals)
+        for old in (each for each in earlier if _share_a_month(each, new)):
+            found = Overlap(old.sample, new.sample)
+            is_copy = any(old is each for each in copies) or found.is_identical
+            if is_copy and old.record.time == new.record.time:
+                return _already(old)
+            is_part = found.size == new.record.cases and found.has_same_answers
+            if old.record.id in approved and is_part and self._shown_same(old, new, found):
+                rows = OldRows(run=old.real, found=found, is_accepted=True)
+                return _already(old, *rows.describe_changes())
+        return None
+
+    def _find_old_rows(self, new: _Known, same: Sequence[tuple[_Known, Overlap]]) -> list[OldRows]:
+        """Those of an approved run and, unless the file dates each row, of any other month."""
+        approved, replaced = approved_ids(self.store.approvals), self.store.replaced
+
+        def is_elsewhere(old: _Known, found: Overlap) -> bool:
+            # A later run may be the one that holds this month's rows as old ones.
+            is_due = old.record.time < new.record.time or 2 * found.size >= old.record.cases
+            return not self.is_log and not _share_a_month(old, new) and is_due
+
+        held = [
+            OldRows(run=old.real, found=found, is_accepted=old.record.id in approved)
+            for old, found in same
+            if old.record.id not in replaced
+            and (old.record.id in approved or is_elsewhere(old, found))
+            and found.has_same_answers
+        ]
+        taken = set[int]().union(*(each.found.in_new.tolist() for each in held))
+        return held if len(taken) < new.record.cases else []
 
     def note(self, stored: Stored, run: Run) -> None:
         """Set the later runs of this import against this one too."""
@@ -202,7 +241,7 @@ class Admission:
     ) -> Relation:
         if not is_same:
             return "other"
-        if self.side_by_side or month_of(old.record.time) != month_of(new.record.time):
+        if self.side_by_side or not _share_a_month(old, new):
             return "same"
         if refuse and found.labels.differing:
             raise DiglineError(
@@ -225,7 +264,7 @@ class Admission:
             return f"{shares}, so {_A_RELEASE}"
         if old.record.id in self.accepted:
             return f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS}"
-        if month_of(old.record.time) == month_of(new.record.time):
+        if _share_a_month(old, new):
             return (
                 f"{shares}. Each case counts once, and a breach in either run stays. "
                 "If one is a mistake, `digline withdraw` it."
@@ -242,10 +281,13 @@ _IF_OTHERS = (
 )
 
 
+def _share_a_month(old: _Known, new: _Known) -> bool:
+    return month_of(old.record.time) == month_of(new.record.time)
+
+
 def _has_grown(old: _Known, new: _Known, found: Overlap) -> bool:
     """Whether it is a month of a log again, with more rows."""
-    same_month = month_of(old.record.time) == month_of(new.record.time)
-    return same_month and new.record.cases > old.record.cases and found.only_adds
+    return _share_a_month(old, new) and new.record.cases > old.record.cases and found.only_adds
 
 
 def _count_up(ids: pd.Series) -> bool:
@@ -268,16 +310,16 @@ def _refuse_renumbered(overlaps: Sequence[tuple[_Known, Overlap]], new: _Known) 
 
 def _have_inputs_moved(old: _Known, new: _Known) -> bool:
     """Whether most of a run's inputs are under other ids. Another month may well repeat them."""
-    same_month = month_of(old.record.time) == month_of(new.record.time)
-    if not same_month or (now := texts_of(new.real, "input")).empty:
+    if not _share_a_month(old, new) or (now := texts_of(new.real, "input")).empty:
         return False
     before = texts_of(old.real, "input").drop_duplicates(keep=False)
     moved = before.isin(now) & (now.reindex(before.index) != before)
     return bool(2 * moved.sum() > old.record.cases)
 
 
-def _already(kept: _Known) -> Admitted:
-    return Admitted(copy_of=kept.stored, cautions=[f"The results of {kept} were stored already."])
+def _already(kept: _Known, *cautions: str) -> Admitted:
+    said = cautions or [f"The results of {kept} were stored already."]
+    return Admitted(copy_of=kept.stored, cautions=said)
 
 
 def _is_copy(old: RunRecord, new: RunRecord) -> bool:

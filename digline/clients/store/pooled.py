@@ -59,12 +59,19 @@ def pool_measurements(runs: Sequence[Run], *, new_cases: bool) -> Run:
 
 
 def without_cases(run: Run, ids: pd.Series) -> Run:
-    """The run's verdicts on its other cases."""
-    cases, verdicts = (
-        table[encode(table["case_id"], pd.Index(ids)) < 0].reset_index(drop=True)
-        for table in (run.cases, run.verdicts)
+    """The run with its other cases."""
+
+    def kept(table: pd.DataFrame) -> pd.DataFrame:
+        return table[encode(table["case_id"], pd.Index(ids)) < 0].reset_index(drop=True)
+
+    return replace(
+        run,
+        cases=kept(run.cases),
+        verdicts=kept(run.verdicts),
+        unread=run.unread[~run.unread.index.isin(ids)],
+        read_payload=lambda: kept(run.payload),
+        read_travelling=None,
     )
-    return replace(run, cases=cases, verdicts=verdicts, read_travelling=None)
 
 
 def _pool(runs: Sequence[Run]) -> Run:

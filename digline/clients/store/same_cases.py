@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from digline.runs.labels import identify_labels
+from digline.runs.labels import VERDICT_KEYS, identify_labels
 from digline.runs.run import Run
 from digline.runs.tables import FAIL, PASS, STATUSES, encode
 from digline.stats.arrays import Ints
@@ -18,6 +18,8 @@ _SHIFTS = range(1, 25)
 _ROWS_FOR_SHIFT = 2_000
 _CLEAR = 3.5
 """Standard deviations of a sign test. Unrelated samples pass it about once in 10,000 pairs."""
+_MOST_EDITED = 0.05
+"""Of a run's answers. Where more differ, a system has answered its cases again."""
 
 
 def digest_texts(texts: pd.Series) -> Ints:
@@ -133,7 +135,12 @@ class Overlap:
 
     @property
     def has_same_answers(self) -> bool:
-        return not any(each.differing for each in self.answers)
+        """Whether they are old rows, some perhaps edited, and not cases that were asked again."""
+        return all(each.differing <= _MOST_EDITED * len(each.old) for each in self.answers)
+
+    @property
+    def differing(self) -> bool:
+        return any(each.differing for each in self.evidence)
 
     @property
     def _deciding(self) -> list[Agreement]:
@@ -180,10 +187,35 @@ class Overlap:
         old, new = self.old, self.new
         if self.size < len(old.run.cases) or old.answers.keys() - new.answers.keys():
             return False
-        pairs = [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in old.answers)]
-        return all(
-            ((a[self.in_old] == b[self.in_new]) | (a[self.in_old] == 0)).all() for a, b in pairs
+        return all(((a == b) | (a == 0)).all() for a, b in self._columns)
+
+    @property
+    def fills_gaps(self) -> bool:
+        """Whether the new sample has a label or an answer that the old one lacks."""
+        return any(((a == 0) & (b != 0)).any() for a, b in self._columns)
+
+    @property
+    def _columns(self) -> list[tuple[Ints, Ints]]:
+        old, new = self.old, self.new
+        checks = old.answers.keys() & new.answers.keys()
+        pairs = [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]
+        return [(a[self.in_old], b[self.in_new]) for a, b in pairs]
+
+    @property
+    def is_identical(self) -> bool:
+        """Whether the two have the same rows, in whatever order."""
+        runs = self.old.run, self.new.run
+        if not self.size == len(runs[0].cases) == len(runs[1].cases):
+            return False
+        old, new = (
+            [
+                run.cases.set_index("case_id").sort_index(),
+                run.verdicts.drop(columns="stated").set_index(VERDICT_KEYS).sort_index(),
+                run.unread.sort_index(),
+            ]
+            for run in runs
         )
+        return all(a.equals(b) for a, b in zip(old, new, strict=True))
 
 
 def _are_same(old: Sample, new: Sample) -> bool:

@@ -3,6 +3,7 @@
 import io
 import secrets
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -25,6 +26,7 @@ from digline.clients.store.classes import with_known_classes
 from digline.clients.store.groups import with_saved_groups
 from digline.clients.store.journal import Journal
 from digline.clients.store.latest import find_replaced
+from digline.clients.store.old_rows import split_off
 from digline.clients.store.rematching import rematch
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
@@ -206,23 +208,31 @@ def _draft_all(
     number: int,
     admission: Admission,
 ) -> Iterator[tuple[Draft, Admitted]]:
-    for run in runs:
+    # Each with what to say of it; None until its old rows have been split off.
+    waiting = deque[tuple[Run, Sequence[str] | None]]((run, None) for run in runs)
+    while waiting:
+        run, said = waiting.popleft()
         if store.on_new_cases:
             refuse_blank_verdicts(run)
         make = partial(placed, number=number)
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
             found = admission.admit(new.stored, new.run)
+            if found.old_rows and said is None:
+                split = split_off(run, found.old_rows)
+                waiting.appendleft((split.new, split.cautions))
+                waiting.extendleft((each, ()) for each in reversed(split.earlier))
+                continue
             if found.labelled and len(new.run.unlabelled):
                 run = _with_recorded_labels(store, new.run, found.labelled)
                 new = make(run)
                 found = admission.admit(new.stored, new.run)
             if found.overlaps:
-                new = make(_as_first_described(run, found.replaces), overlaps=found.overlaps)
+                new = make(_as_first_described(run, found.first), overlaps=found.overlaps)
             if not found.copy_of:
                 admission.note(new.stored, new.run)
         number += not found.copy_of
-        yield new, found
+        yield new, replace(found, cautions=[*(said or ()), *found.cautions])
 
 
 def _with_recorded_labels(store: SuiteStore, run: Run, earlier: Sequence[Run]) -> Run:

@@ -155,9 +155,8 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
     commitments = []
     for at, terms in enumerate(term.reference[0].header.rules.commitments):
         cells = {name: _cell(found[at], of, at, words) for name, (found, of) in rows.items()}
-        tag, tone = next(
-            each for each in _TAGS.values() if any(c["tag"] == each[0] for c in cells.values())
-        )
+        tags = {cells[name]["tag"] for name, (_, of) in rows.items() if of.states}
+        tag, tone = next((x for x in _TAGS.values() if x[0] in tags), _TAGS["not_measured"])
         kept = sum(cells[name]["tag"] == "kept" for name in parts)
         commitments.append(
             {
@@ -246,6 +245,8 @@ def _cell(row: Row | None, measured: Measured, at: int, words: Words) -> dict[st
     value = spell(row["value"], row, words.locale, finer=finer)
     details = [words.tally(row["count"], row["total"])] if metric.is_share else []
     if row["state"] == "not_measured":
+        if not measured.states:
+            cell |= {"tone": "neutral", "result": words("statement.remainder")}
         counts = "".join(f" ({each})" for each in details)
         said = f"{cell['result']} {words('statement.so_far', value=value, counts=counts)}"
         return cell | {"result": said, "detail": said}

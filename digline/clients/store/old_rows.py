@@ -1,0 +1,61 @@
+"""A sheet that grows holds earlier months too. Their rows go back to the runs that have them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from digline.clients.store.pooled import without_cases
+from digline.clients.store.same_cases import Overlap
+from digline.display.wording import counted
+from digline.runs.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class OldRows:
+    """The cases of an incoming run that a stored one has, with the same answers."""
+
+    run: Run
+    """The stored one."""
+    found: Overlap
+    is_accepted: bool
+
+    @property
+    def completes(self) -> bool:
+        """Whether they bring labels or verdicts that it lacks, and change nothing."""
+        return not self.is_accepted and self.found.only_adds and self.found.fills_gaps
+
+    def describe_changes(self) -> list[str]:
+        """That they were edited, if so, and that this has no effect."""
+        if not (self.found.differing or self.found.fills_gaps):
+            return []
+        then = self.run.header
+        other = "" if self.is_accepted else ", or import the file with that run's --date"
+        return [
+            f"The file has other results for some cases of run {then.id} of {then.time:%Y-%m-%d}, "
+            f"which stands as it was stored. Record changed labels with `digline label`{other}."
+        ]
+
+
+@dataclass(frozen=True)
+class Split:
+    earlier: Sequence[Run]
+    """The earlier months that the file completes, each dated as its run is."""
+    new: Run
+    cautions: Sequence[str]
+
+
+def split_off(run: Run, held: Sequence[OldRows]) -> Split:
+    """Old rows would dilute the month's figures, and the baseline if it became the reference."""
+    ids, earlier, cautions = run.cases["case_id"], [], []
+    own = [ids.iloc[each.found.in_new] for each in held]
+    for each, mine in zip(held, own, strict=True):
+        if each.completes:
+            part = without_cases(run, ids[~ids.isin(mine)])
+            earlier.append(replace(part, header=replace(part.header, time=each.run.header.time)))
+        else:
+            cautions += each.describe_changes()
+    old = pd.concat(own).drop_duplicates()
+    runs = counted(len(held), "stored run")
+    said = f"Left out of this run, as the old rows of {runs}: {counted(len(old), 'case')}."
+    return Split(earlier, without_cases(run, old), [said, *cautions])
