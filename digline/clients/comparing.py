@@ -119,7 +119,7 @@ def compare_stored(
     if idle:
         return NoRunSinceAcceptance.of(comparison)
     open_run = store.opener(travelling=after.redacted)
-    comparison = _without_repeated(store, approval, comparison, open_run, settings)
+    comparison = counting_once(store, approval, comparison, open_run, settings)
     if approval is not store.approvals[0] and comparison.outcome != "worse":
         comparison = accumulated.with_accumulated(comparison, opened(store, store.approvals[0]))
     trend, missing = _trend(store, approval, comparison, open_run, settings)
@@ -129,7 +129,7 @@ def compare_stored(
         without = store.uncorrected()
         whole = compare(opened(without, approval), candidate(without)[0], **settings)
         open_run = without.opener(travelling=after.redacted)
-        outcome = _without_repeated(without, approval, whole, open_run, settings).outcome
+        outcome = counting_once(without, approval, whole, open_run, settings).outcome
         if GRAVITY.index(outcome) > GRAVITY.index(comparison.outcome):
             remarks.append(Finding(f"corrections_decide.{outcome}"))
     parts = _parts(replace(comparison, findings=(*comparison.findings, *remarks)))
@@ -184,7 +184,7 @@ def compare_alone(
 ) -> Comparison:
     """The outcome that `compare_stored` gives one run, without the remarks on the other runs."""
     comparison = compare(store.reference(approval, travelling=True), open_run(run.id))
-    return _without_repeated(store, approval, comparison, open_run, {})
+    return counting_once(store, approval, comparison, open_run, {})
 
 
 def _held_to(store: SuiteStore, run: Candidate) -> StoredApproval:
@@ -201,7 +201,7 @@ def _held_to(store: SuiteStore, run: Candidate) -> StoredApproval:
     return min(held, key=lambda each: each.record.number, default=current)
 
 
-def _without_repeated(
+def counting_once(
     store: SuiteStore,
     approval: StoredApproval,
     comparison: Comparison,
@@ -221,16 +221,27 @@ def _without_repeated(
         return comparison
     runs = [open_run(each.id) for each in records]
     table, new = on_new_alone(comparison.commitments, reference, runs, repeated)
-    key = "repeated.release" if comparison.paired else "repeated"
-    if not comparison.paired and table["new_cases"].notna().any():
+    repeats, key = count_cases(comparison.candidate) - new, "repeated"
+    owes_new = table["new_cases"].notna()
+    # A release is held to the floors on all its cases, unless it has enough new ones to keep them.
+    stands = (comparison.commitments["state"] == "breached") | (table["state"] == "not_measured")
+    if comparison.paired and (stands | ~owes_new).all():
+        key = "repeated.release"
+    elif comparison.paired:
+        rows = pd.concat([comparison.commitments[stands], table[~stands]])
+        comparison = _with_commitments(comparison, rows.sort_index())
+    elif owes_new.any():
         comparison = _with_commitments(comparison, table)
         key = key if new else "not_measured.repeated"
-    note = Finding(key, values={"n": count_cases(comparison.candidate) - new})
-    as_new: dict[str, Any] = {**settings, "new_cases": True, "retests": None}
-    comparison = judge_what_is_new(
-        comparison, runs, repeated, partial(compare, reference, **as_new)
-    )
-    return _with_findings(comparison, [note, *comparison.findings])
+
+    def gate(run: Run, new_cases: bool) -> Comparison:
+        said: dict[str, Any] = {**settings, "new_cases": new_cases, "retests": None}
+        return compare(reference, run, **said)
+
+    judged = judge_what_is_new(comparison, runs, repeated, gate)
+    if judged.paired and not comparison.paired:
+        return counting_once(store, approval, judged, open_run, settings)
+    return _with_findings(judged, [Finding(key, values={"n": repeats}), *judged.findings])
 
 
 def _with_commitments(comparison: Comparison, table: pd.DataFrame) -> Comparison:

@@ -177,7 +177,9 @@ class Measure(MetricRow):
         if not self.compared or math.isnan(self.before):
             return first
         before = spell(self.before)
-        key = "was" if math.isnan(now) else "against"
+        key = "against"
+        if math.isnan(now):  # no "of every 100" comes before it
+            key, before = "was", self.spell(self.before)
         if before == spell(now):
             key = "about_as_before" if self.loss else "as_before"
         return self.words(f"figures.{key}", now=first.removesuffix("."), before=before)
@@ -252,7 +254,7 @@ class Measure(MetricRow):
         if not self.is_share:
             basis = f"{self.gloss}."
         else:
-            before, now = (self.counts(side) or self.words("undefined") for side in SIDES)
+            before, now = (self.counts(side) or self.words("figures.no_count") for side in SIDES)
             key = "figures.counts" if self.compared else "figures.count"
             basis = self.words(key, before=before, now=now) if self.of_check["cases"] else ""
         coverage = self.coverage and f"{self.coverage}."

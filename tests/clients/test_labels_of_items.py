@@ -188,7 +188,9 @@ def test_samples_that_reuse_their_ids_keep_their_own_labels(client):
     client.promote(by="Approver")
     month = invoices(3).assign(predicted=lambda t: t["predicted"][::-1].array)
     month["label"] = month["label"][::-1].array
-    add(client, month.drop(columns="label"))
+    with pytest.raises(dl.DiglineError, match="under other ids"):
+        add(client, month.drop(columns="label"))
+    add(client, month.drop(columns="label"), new_sample=True)
     assert client.label(month, by="Labeller").corrected == 0
     assert client.history().runs["pass_rate"].tolist() == [1, 0.9]
     with pytest.raises(dl.DiglineError, match="--run"):

@@ -32,6 +32,8 @@ def count(predicted, expected, **rules):
         (1200, "1.200", {}, False),
         (1200, "1.200", {"decimal_comma": True}, True),
         (7, "007", {}, False),
+        ("007", 7, {}, True),
+        ("007", "7", {"type": "text"}, False),
         (7, "007", {"type": "number"}, True),
         ("12345678901234567890", "12345678901234567891", {}, False),
         ("$5", "€5", {}, False),

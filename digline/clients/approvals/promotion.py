@@ -11,6 +11,7 @@ from digline.analysis.pooling import pool_runs
 from digline.clients.approvals import chain, concessions, eligibility
 from digline.clients.approvals.accumulated import lost_checks
 from digline.clients.atomic import atomic_folder
+from digline.clients.comparing import counting_once
 from digline.clients.folder import SUITE_FILE, Folder
 from digline.clients.sharing import disclosure
 from digline.clients.store import writing
@@ -93,7 +94,7 @@ def _approval(
     current = [suspend(run, suspended) for run in current]
     rules = concessions.keep_strictest(pooled.header.rules)
     eased = _concessions(current[0].header.rules, rules, request.accept) if current else ()
-    gate = _gate(current, runs, request.accept) if current else None
+    gate = _gate(store, current, runs, request.accept) if current else None
     first = (
         store.reference(store.approvals[0], travelling=True) if len(store.approvals) > 1 else None
     )
@@ -153,9 +154,19 @@ def _count_set_aside(current: Sequence[Run], run: Run, suspended: Sequence[str])
     return len(ids.difference(*(old.cases["case_id"][old.cases["suspended"]] for old in current)))
 
 
-def _gate(current: Sequence[Run], runs: Sequence[Run], acceptance: str | None) -> str:
-    """The worst outcome among the runs."""
-    comparisons = (compare(list(current), run) for run in runs)
+def _gate(
+    store: SuiteStore, current: Sequence[Run], runs: Sequence[Run], acceptance: str | None
+) -> str:
+    """The worst outcome among the runs, as `compare` gives it under the new suspensions."""
+    own, open_other = {run.header.id: run for run in runs}, store.opener(travelling=True)
+
+    def open_run(id: str) -> Run:
+        return own.get(id) or open_other(id)
+
+    comparisons = (
+        counting_once(store, store.approvals[-1], compare(list(current), run), open_run, {})
+        for run in runs
+    )
     worst = max(comparisons, key=lambda c: GRAVITY.index(c.outcome))
     if worst.outcome != "not_worse" and not acceptance:
         raise DiglineError(

@@ -8,7 +8,6 @@ is therefore taken as real only at the share of `alpha` that the trend leaves ov
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 from itertools import combinations
 
 from digline.analysis.gate import Comparison, Finding
@@ -157,11 +156,13 @@ def _compare(record: RunRecord, run: Run, runs: Sequence[Run], measuring: Measur
     rules = reference[0].header.rules
     if record.kind == "capture":
         rules = rules.model_copy(update={"new_cases": True})
+
+    def gate(candidate: Run, new_cases: bool | None) -> Comparison:
+        said = rules if new_cases is None else rules.model_copy(update={"new_cases": new_cases})
+        return apply_gate(reference, candidate, said, (), new_cases=new_cases)
+
     try:
-        gate = partial(apply_gate, reference, rules=rules, commitments=())
-        comparison = judge_what_is_new(
-            gate(run), runs, measuring.repeated, partial(gate, new_cases=True)
-        )
+        comparison = judge_what_is_new(gate(run, None), runs, measuring.repeated, gate)
     except DiglineError:  # `compare` says why, in words for a developer
         refused = [Finding("nothing_in_common.refused")]
         return _Compared(record=record, findings=refused, is_real=False, is_fresh=True, cases=0)

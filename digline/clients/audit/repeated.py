@@ -1,6 +1,6 @@
 """The cases of a sample that are not new, and the results without them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -35,12 +35,18 @@ class Repeats:
     ids: pd.Series
     earlier: Sequence[Run]
     """The runs that first had them."""
+    accepted: Collection[str | None]
+    """The ids of the reference's runs."""
 
     @cached_property
-    def are_copies(self) -> bool:
-        """Whether they are old rows, as in a sheet that grows, and were not asked again."""
+    def asked_again(self) -> set[str | None]:
+        """The ids of those runs whose cases have new answers, unlike the old rows of a sheet."""
         own = Sample(self.run)
-        return all(Overlap(Sample(each), own).has_same_answers for each in self.earlier)
+        return {
+            each.header.id
+            for each in self.earlier
+            if not Overlap(Sample(each), own).are_old_rows(accepted=each.header.id in self.accepted)
+        }
 
 
 Repeated = Mapping[str | None, Repeats]
@@ -81,7 +87,7 @@ def find_repeated(
     for at, (run, origin) in enumerate(zip(every, trace_cases(every), strict=True)):
         if run.header.id in opened and (is_old := batch[origin] != batch[at]).any():
             earlier = [every[each] for each in np.unique(origin[is_old])]
-            found[run.header.id] = Repeats(run, run.cases["case_id"][is_old], earlier)
+            found[run.header.id] = Repeats(run, run.cases["case_id"][is_old], earlier, accepted)
     return found
 
 
@@ -95,19 +101,32 @@ def without_repeated(runs: Sequence[Run], repeated: Repeated) -> list[Run]:
 
 
 def judge_what_is_new(
-    whole: Comparison, runs: Sequence[Run], repeated: Repeated, gate: Callable[[Run], Comparison]
+    whole: Comparison,
+    runs: Sequence[Run],
+    repeated: Repeated,
+    gate: Callable[[Run, bool], Comparison],
 ) -> Comparison:
     """The comparison of a fresh sample's new cases, which old rows would dilute, or else `whole`.
 
     Cases that were asked again say something of today's system too, so there the graver counts.
+    `gate` compares a run, as new cases or case by case. Only the second shows a small loss in
+    the accepted ones.
     """
     repeats = [repeated[run.header.id] for run in runs if run.header.id in repeated]
-    if whole.paired or not repeats or not (parts := without_repeated(runs, repeated)):
+    if whole.paired or not repeats:
         return whole
-    new = pool_measurements(parts, new_cases=True)
-    alone = gate(replace(new, header=whole.candidate.header))
-    is_graver = GRAVITY.index(alone.outcome) > GRAVITY.index(whole.outcome)
-    return alone if is_graver or all(each.are_copies for each in repeats) else whole
+    chosen = whole
+    if parts := without_repeated(runs, repeated):
+        new = pool_measurements(parts, new_cases=True)
+        alone = gate(replace(new, header=whole.candidate.header), True)
+        is_graver = GRAVITY.index(alone.outcome) > GRAVITY.index(whole.outcome)
+        chosen = alone if is_graver or not any(each.asked_again for each in repeats) else whole
+    is_release = any(each.asked_again.intersection(each.accepted) for each in repeats)
+    if is_release and chosen.outcome != "worse":
+        paired = gate(whole.candidate, False)
+        if any(each.code == "loss" for each in paired.findings):
+            return replace(paired, rules=whole.rules)  # the settings that give this again
+    return chosen
 
 
 def count_cases(run: Run) -> int:

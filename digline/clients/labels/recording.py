@@ -34,6 +34,8 @@ from digline.runs.storage.records import in_utc
 from digline.runs.storage.travelling import Stored
 from digline.runs.tables import decode, encode, no_payload
 
+_LONGEST_CODE = 15
+"""In digits, of a class whose leading zeros a spreadsheet may have dropped."""
 _Holders = dict[str, tuple[Stored, Run]]
 
 
@@ -176,7 +178,8 @@ def record_labels(
     with folder.lock():
         store = SuiteStore(folder, suite)
         store.disclosed = {}  # everything is matched by its pseudonym
-        found = list(map(store.find, runs or [each.id for each in store.records]))
+        standing = [each.id for each in store.records if each.id not in store.replaced]
+        found = list(map(store.find, runs or standing))
         written = _with_stored_ids(given, store, found, namer.key)
         is_class = class_test(store, found)
         given = written.without_placeholders(is_class)
@@ -339,9 +342,10 @@ def _classes(
     used = {name for column in columns for name in column.dropna().unique()}
     spelt = {}
     for name in given.unique():
+        padded = map(name.zfill, range(_LONGEST_CODE + 1) if name.isdecimal() else ())
         known = (
             word
-            for word in (name, *synonyms(plain_word(name)), swap_serial(name) or name)
+            for word in (name, *synonyms(plain_word(name)), swap_serial(name) or name, *padded)
             if namer.key.pseudonym("class", word) in used
         )
         spelt[name] = namer.one("class", next(known, name))

@@ -13,7 +13,7 @@ from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
 from digline.clients.store.old_rows import OldRows
 from digline.clients.store.rematching import texts_of
-from digline.clients.store.same_cases import Agreement, Overlap, Sample, digest_texts
+from digline.clients.store.same_cases import MOST_EDITED, Agreement, Overlap, Sample, digest_texts
 from digline.clients.store.suite import SuiteStore
 from digline.display.wording import counted
 from digline.errors import DiglineError
@@ -77,6 +77,7 @@ class Admission:
         self.store.disclosed = {}  # everything is matched by its pseudonym
         self.new_sample, self.is_log, self.side_by_side = new_sample, runs > 1, several
         self.accepted = approved_ids(store.approvals[-1:])
+        self.approved = approved_ids(store.approvals)
         self.opened: dict[str, _Known] = {}
         self.added: list[_Known] = []
 
@@ -123,7 +124,7 @@ class Admission:
         first = (
             old.real
             for old, found in of_month
-            if overlaps[old.record.id] == "replaced" or (self.is_log and found.has_same_answers)
+            if overlaps[old.record.id] == "replaced" or (self.is_log and self._is_old(old, found))
         )
         return Admitted(
             overlaps=overlaps,
@@ -133,25 +134,27 @@ class Admission:
             cautions=list(cautions.values()),
         )
 
+    def _is_old(self, old: _Known, found: Overlap) -> bool:
+        return found.are_old_rows(accepted=old.record.id in self.approved)
+
     def _find_in_log(
         self, earlier: Sequence[_Known], copies: Sequence[_Known], new: _Known
     ) -> Admitted | None:
         """A month that is stored already, though the log was sorted. An approved one stands."""
-        approved = approved_ids(self.store.approvals)
-        for old in (each for each in earlier if _share_a_month(each, new)):
+        for old in (each for each in earlier[::-1] if _share_a_month(each, new)):
             found = Overlap(old.sample, new.sample)
             is_copy = any(old is each for each in copies) or found.is_identical
             if is_copy and old.record.time == new.record.time:
                 return _already(old)
-            is_part = found.size == new.record.cases and found.has_same_answers
-            if old.record.id in approved and is_part and self._shown_same(old, new, found):
+            is_part = found.size == new.record.cases and self._is_old(old, found)
+            if old.record.id in self.approved and is_part and self._shown_same(old, new, found):
                 rows = OldRows(run=old.real, found=found, is_accepted=True)
                 return _already(old, *rows.describe_changes())
         return None
 
     def _find_old_rows(self, new: _Known, same: Sequence[tuple[_Known, Overlap]]) -> list[OldRows]:
         """Those of an approved run and, unless the file dates each row, of any other month."""
-        approved, replaced = approved_ids(self.store.approvals), self.store.replaced
+        approved, replaced = self.approved, self.store.replaced
 
         def is_elsewhere(old: _Known, found: Overlap) -> bool:
             # A later run may be the one that holds this month's rows as old ones.
@@ -163,7 +166,7 @@ class Admission:
             for old, found in same
             if old.record.id not in replaced
             and (old.record.id in approved or is_elsewhere(old, found))
-            and found.has_same_answers
+            and self._is_old(old, found)
         ]
         taken = set[int]().union(*(each.found.in_new.tolist() for each in held))
         return held if len(taken) < new.record.cases else []
@@ -250,8 +253,7 @@ class Admission:
                 "`digline label FILE --by NAME`, and then import whatever is new. If that run was "
                 "a mistake, `digline withdraw` it first. Nothing was stored."
             )
-        approved = approved_ids(self.store.approvals)
-        return "replaced" if found.only_adds and old.record.id not in approved else "same"
+        return "replaced" if found.only_adds and old.record.id not in self.approved else "same"
 
     def _describe(
         self, old: _Known, new: _Known, found: Overlap, how: Relation, *, is_sample: bool
@@ -299,22 +301,32 @@ def _count_up(ids: pd.Series) -> bool:
 def _refuse_renumbered(overlaps: Sequence[tuple[_Known, Overlap]], new: _Known) -> None:
     """Row numbers shift as a log grows, and its cases would then count twice."""
     for old, found in overlaps:
-        if (found.size and found.is_renumbered) or _have_inputs_moved(old, new):
+        if (found.size and found.is_renumbered) or _have_texts_moved(old, new):
             raise DiglineError(
                 f"The run of {new.record.time:%Y-%m-%d} has the rows of {old} under other ids, "
-                "so those cases would count twice. Give each case an id that stays with it, or "
-                "`digline withdraw` that run first. If they are new cases, add --new-sample. "
-                "Nothing was stored."
+                "so those cases would count twice. Give each case an id that stays with it, "
+                "import only the new rows, or `digline withdraw` that run first. If they are new "
+                "cases, add --new-sample. Nothing was stored."
             )
 
 
-def _have_inputs_moved(old: _Known, new: _Known) -> bool:
-    """Whether most of a run's inputs are under other ids. Another month may well repeat them."""
-    if not _share_a_month(old, new) or (now := texts_of(new.real, "input")).empty:
+def _have_texts_moved(old: _Known, new: _Known) -> bool:
+    """Whether most of a run's inputs, or else of its extracted answers, are under other ids.
+
+    Another month may well repeat many of them, but only a sheet that grew has them all and more.
+    """
+    is_elsewhere = not _share_a_month(old, new)
+    if is_elsewhere and new.record.cases <= old.record.cases:
         return False
-    before = texts_of(old.real, "input").drop_duplicates(keep=False)
-    moved = before.isin(now) & (now.reindex(before.index) != before)
-    return bool(2 * moved.sum() > old.record.cases)
+    texts = ((name, texts_of(new.real, name)) for name in ("input", ITEMS.answer))
+    for name, now in (each for each in texts if len(each[1])):
+        before = texts_of(old.real, name)
+        if is_elsewhere and (~before.isin(now)).mean() > MOST_EDITED:
+            return False
+        before = before.drop_duplicates(keep=False)
+        moved = before.isin(now) & (now.reindex(before.index) != before)
+        return bool(2 * moved.sum() > old.record.cases)
+    return False
 
 
 def _already(kept: _Known, *cautions: str) -> Admitted:
@@ -336,10 +348,18 @@ def _is_copy(old: RunRecord, new: RunRecord) -> bool:
 def _compare_texts(old: _Known, new: _Known, found: Overlap) -> bool | None:
     """Whether the cases are the same by their private texts; None where those do not say."""
     if found.labels.varies and not found.labels.is_close:
-        return False
+        # One field that is filled in late changes the label of every document.
+        said = _agreement_of(ITEMS.answer, old, new)
+        return bool(said and said.is_clear and said.differing <= MOST_EDITED * len(said.old))
     for name in ("input", *(() if found.evidence else (ITEMS.answer, RANKINGS.answer))):
-        if (texts := texts_of(new.real, name)).nunique() > 1:
-            both = pd.concat([texts, texts_of(old.real, name)], axis=1, join="inner")
-            if len(both):  # one frequent question agrees in most rows by chance
-                return Agreement(*(digest_texts(column) for _, column in both.items())).is_close
+        if agreement := _agreement_of(name, old, new):
+            return agreement.is_close  # one frequent question agrees in most rows by chance
     return None
+
+
+def _agreement_of(field: str, old: _Known, new: _Known) -> Agreement | None:
+    """Of one kind of text, if it varies and both runs have it for some case."""
+    if (texts := texts_of(new.real, field)).nunique() < 2:
+        return None
+    both = pd.concat([texts, texts_of(old.real, field)], axis=1, join="inner")
+    return Agreement(*(digest_texts(column) for _, column in both.items())) if len(both) else None

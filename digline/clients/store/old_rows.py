@@ -23,18 +23,25 @@ class OldRows:
     @property
     def completes(self) -> bool:
         """Whether they bring labels or verdicts that it lacks, and change nothing."""
-        return not self.is_accepted and self.found.only_adds and self.found.fills_gaps
+        return not self.is_accepted and self.found.only_adds and any(self.found.late)
 
     def describe_changes(self) -> list[str]:
-        """That they were edited, if so, and that this has no effect."""
-        if not (self.found.differing or self.found.fills_gaps):
-            return []
-        then = self.run.header
-        other = "" if self.is_accepted else ", or import the file with that run's --date"
-        return [
-            f"The file has other results for some cases of run {then.id} of {then.time:%Y-%m-%d}, "
-            f"which stands as it was stored. Record changed labels with `digline label`{other}."
-        ]
+        """What the file says of them that their run does not, and how to record that."""
+        found, then = self.found, self.run.header
+        run = f"run {then.id} of {then.time:%Y-%m-%d}, which stands as it was stored"
+        (late_labels, late_results), said = found.late, []
+        if found.labels.differing or late_labels:
+            said.append(
+                f"The file has late or changed labels for {run}. To record them: "
+                "`digline label FILE --by NAME`."
+            )
+        if found.edits or late_results:
+            remedy = " To change it, `digline withdraw` it and import the file with its --date."
+            said.append(
+                f"The file has other results for some cases of {run}."
+                + ("" if self.is_accepted else remedy)
+            )
+        return said
 
 
 @dataclass(frozen=True)
@@ -58,4 +65,4 @@ def split_off(run: Run, held: Sequence[OldRows]) -> Split:
     old = pd.concat(own).drop_duplicates()
     runs = counted(len(held), "stored run")
     said = f"Left out of this run, as the old rows of {runs}: {counted(len(old), 'case')}."
-    return Split(earlier, without_cases(run, old), [said, *cautions])
+    return Split(earlier, without_cases(run, old), [*cautions, said])

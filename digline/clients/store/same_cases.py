@@ -18,8 +18,10 @@ _SHIFTS = range(1, 25)
 _ROWS_FOR_SHIFT = 2_000
 _CLEAR = 3.5
 """Standard deviations of a sign test. Unrelated samples pass it about once in 10,000 pairs."""
-_MOST_EDITED = 0.05
+MOST_EDITED = 0.05
 """Of a run's answers. Where more differ, a system has answered its cases again."""
+_FEW_EDITS = 4
+"""A sign test can show a loss from five changed answers on."""
 
 
 def digest_texts(texts: pd.Series) -> Ints:
@@ -133,14 +135,20 @@ class Overlap:
         """The labels and each check's answers, where there is anything to compare."""
         return [each for each in (self.labels, *self.answers) if len(each.old)]
 
-    @property
-    def has_same_answers(self) -> bool:
-        """Whether they are old rows, some perhaps edited, and not cases that were asked again."""
-        return all(each.differing <= _MOST_EDITED * len(each.old) for each in self.answers)
+    @cached_property
+    def edits(self) -> int:
+        """How many cases have another answer. A score that moved with its label is none."""
+        relabelled, *answers = ((a != b) & (a != 0) & (b != 0) for a, b in self._columns)
+        return int((np.any(answers, axis=0) & ~relabelled).sum())
 
-    @property
-    def differing(self) -> bool:
-        return any(each.differing for each in self.evidence)
+    def are_old_rows(self, *, accepted: bool) -> bool:
+        """Whether they are rows that came again, perhaps edited, and were not asked again.
+
+        Only verdicts are corrected in any number, and then in an audit and not its reference.
+        """
+        if self.edits > _FEW_EDITS and (accepted or self.old.labels.any()):
+            return False
+        return self.edits <= MOST_EDITED * max((len(x.old) for x in self.answers), default=0)
 
     @property
     def _deciding(self) -> list[Agreement]:
@@ -190,12 +198,14 @@ class Overlap:
         return all(((a == b) | (a == 0)).all() for a, b in self._columns)
 
     @property
-    def fills_gaps(self) -> bool:
-        """Whether the new sample has a label or an answer that the old one lacks."""
-        return any(((a == 0) & (b != 0)).any() for a, b in self._columns)
+    def late(self) -> tuple[bool, bool]:
+        """Whether the new sample has labels that the old one lacks, and whether other results."""
+        labels, *answers = ((a == 0) & (b != 0) for a, b in self._columns)
+        return bool(labels.any()), bool((np.any(answers, axis=0) & ~labels).any())
 
     @property
     def _columns(self) -> list[tuple[Ints, Ints]]:
+        """The labels, and then each check's answers."""
         old, new = self.old, self.new
         checks = old.answers.keys() & new.answers.keys()
         pairs = [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]

@@ -152,10 +152,16 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
     parts = {capitalise(name_month(at, words)): each for at, each in term.months.items()}
     whole = words("statement.pooled")
     rows = {name: (_rows(m, term), m) for name, m in (parts | {whole: term.pooled}).items()}
+    months: dict[date, Measured | None] = dict(term.months)
+    for month in statement.missed:
+        begun = [each for each in statement.terms if min(each.months) < month]
+        if term is (begun[-1] if begun else statement.terms[0]):
+            months[month] = None
     commitments = []
     for at, terms in enumerate(term.reference[0].header.rules.commitments):
         cells = {name: _cell(found[at], of, at, words) for name, (found, of) in rows.items()}
         tags = {cells[name]["tag"] for name, (_, of) in rows.items() if of.states}
+        tags |= {"unmeasured" for each in months.values() if each is None}
         tag, tone = next((x for x in _TAGS.values() if x[0] in tags), _TAGS["not_measured"])
         kept = sum(cells[name]["tag"] == "kept" for name in parts)
         commitments.append(
@@ -170,11 +176,6 @@ def describe_term(term: Term, statement: Statement, words: Words) -> dict[str, A
                 "cells": cells,
             }
         )
-    months: dict[date, Measured | None] = dict(term.months)
-    for month in statement.missed:
-        begun = [each for each in statement.terms if min(each.months) < month]
-        if term is (begun[-1] if begun else statement.terms[0]):
-            months[month] = None
     shown = [(capitalise(name_month(at, words)), months[at]) for at in sorted(months)]
     shown += [(whole, term.pooled)] * (len(parts) > 1)
     record = term.approval.record

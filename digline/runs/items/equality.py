@@ -235,11 +235,13 @@ def may_be_serials(values: set[str], others: set[str]) -> bool:
 def other_form(value: str, rule: FieldRule) -> str:
     """What else a label may say for a normalised answer; the answer itself if there is nothing.
 
-    A label may leave out the currency, and a spreadsheet may have made a serial number of either
-    side's date.
+    A label may leave out the currency. A spreadsheet may have dropped the leading zeros of a
+    label, or made a serial number of either side's date.
     """
     if rule.type in ("text", "exact"):
         return value
+    if value.startswith("0") and value.isdecimal():
+        return value.lstrip("0") or "0"
     return swap_serial(value) or _drop_currency(value, rule)
 
 
