@@ -156,6 +156,21 @@ def test_accepted_cases_that_are_asked_again_are_kept_and_paired(client, tmp_pat
         client.promote(by="Approver")
 
 
+@pytest.mark.parametrize("cases", [14, 22, 60])
+def test_a_larger_loss_in_the_accepted_cases_is_never_cleared_sooner(client, tmp_path, cases):
+    add(agree(client), broken(sample(0, 40, 400), cases), date="2026-01-10")
+    assert (client.compare().outcome, client.compare().paired) == ("worse", True)
+    for number in (1, 2, 3):
+        add(client, sample(number, 20, 250), date=f"2026-0{number}-28")
+    assert "it has got worse" in cover(client, "2026-Q1", tmp_path)
+
+
+def test_a_doubtful_loss_in_the_accepted_cases_hides_no_sure_one_in_the_new(client):
+    add(agree(client), sheet(broken(sample(0, 40, 400), 7), sample(1, 80)), date="2026-01-28")
+    result = client.compare()
+    assert (result.outcome, result.paired) == ("worse", False)
+
+
 def test_accepted_cases_that_only_vary_leave_a_good_month_green(client):
     accepted = sample(0, 40, 400)
     agree(client, accepted)

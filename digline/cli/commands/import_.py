@@ -114,8 +114,7 @@ def command(
         return
     notes[:0] = copies
     cautions += dict.fromkeys(line for each in kept if each.is_new for line in each.cautions)
-    is_whole = len(kept[-1].run.cases) == len(runs[-1].cases)
-    if is_whole and not (by_month or date) and (months := _count_months(loaded)) > 1:
+    if not (by_month or date) and (months := _count_months(loaded, stored)) > 1:
         cautions.append(
             f"Its dates span {months:,} months, and it counts for the last alone. For a run of "
             "each month, withdraw it and import the file with --by-month."
@@ -144,14 +143,15 @@ def command(
     show(view)
 
 
-def _count_months(loaded: Loaded) -> int:
+def _count_months(loaded: Loaded, runs: list[Run]) -> int:
     """The most calendar months that the column of dates gives one run."""
     from digline.readers.dates import read_dates
 
     columns = loaded.columns["column"][loaded.columns["role"] == "date"]
-    cells = (x.payload["text"][x.payload["field"].isin(columns)] for x in loaded.values())
+    runs = runs if len(columns) else []  # a stored run's texts are read only when asked for
+    cells = (x.payload["text"][x.payload["field"].isin(columns)] for x in runs)
     with suppress(DiglineError):
-        dates = (read_dates(each.drop_duplicates()) for each in cells if len(columns))
+        dates = (read_dates(each.drop_duplicates()) for each in cells)
         return max(((at.dt.year * 12 + at.dt.month).nunique() for at in dates), default=0)
     return 0
 

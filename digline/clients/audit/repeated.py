@@ -110,23 +110,27 @@ def judge_what_is_new(
 
     Cases that were asked again say something of today's system too, so there the graver counts.
     `gate` compares a run, as new cases or case by case. Only the second shows a small loss in
-    the accepted ones.
+    the accepted ones, and it stands unless the new cases show theirs more surely.
     """
     repeats = [repeated[run.header.id] for run in runs if run.header.id in repeated]
     if whole.paired or not repeats:
         return whole
-    chosen = whole
+    chosen, p_of_new = whole, np.inf
     if parts := without_repeated(runs, repeated):
         new = pool_measurements(parts, new_cases=True)
         alone = gate(replace(new, header=whole.candidate.header), True)
         is_graver = GRAVITY.index(alone.outcome) > GRAVITY.index(whole.outcome)
         chosen = alone if is_graver or not any(each.asked_again for each in repeats) else whole
-    is_release = any(each.asked_again.intersection(each.accepted) for each in repeats)
-    if is_release and chosen.outcome != "worse":
+        p_of_new = alone.p_value if _has_loss(alone) else np.inf
+    if any(each.asked_again.intersection(each.accepted) for each in repeats):
         paired = gate(whole.candidate, False)
-        if any(each.code == "loss" for each in paired.findings):
+        if _has_loss(paired) and paired.p_value <= p_of_new:
             return replace(paired, rules=whole.rules)  # the settings that give this again
     return chosen
+
+
+def _has_loss(comparison: Comparison) -> bool:
+    return any(each.code == "loss" for each in comparison.findings)
 
 
 def count_cases(run: Run) -> int:

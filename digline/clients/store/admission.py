@@ -1,6 +1,6 @@
 """What an incoming sample is to the stored ones. Only here are the real ids and texts at hand."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -39,7 +39,6 @@ class Admitted:
     first: Run | None = None
     """The run that it replaces or, in a log, repeats. That one describes the month's system."""
     old_rows: Sequence[OldRows] = ()
-    """Where it also has new cases."""
     labelled: Sequence[Run] = ()
     """The runs of its month that have its cases, and for which labels were recorded."""
     cautions: Sequence[str] = ()
@@ -81,8 +80,11 @@ class Admission:
         self.opened: dict[str, _Known] = {}
         self.added: list[_Known] = []
 
-    def admit(self, stored: Stored, run: Run) -> Admitted:
-        """Refuses an imported sample that would count twice, or cannot be told from another."""
+    def admit(self, stored: Stored, run: Run, *, is_last: bool) -> Admitted:
+        """Refuses an imported sample that would count twice, or cannot be told from another.
+
+        The model and the prompts that are given with a file are those of its last month.
+        """
         new = _Known(self.store, stored, run)
         earlier = self._earlier(new.record)
         accepted = [each for each in earlier if each.record.id in self.accepted]
@@ -129,7 +131,7 @@ class Admission:
         return Admitted(
             overlaps=overlaps,
             first=next(first, None),
-            old_rows=self._find_old_rows(new, same) if is_sample else (),
+            old_rows=self._find_old_rows(new, same, is_last) if is_sample else (),
             labelled=[old.real for old, _ in of_month if old.sample.run.header.labellings],
             cautions=list(cautions.values()),
         )
@@ -150,26 +152,53 @@ class Admission:
             if old.record.id in self.approved and is_part and self._shown_same(old, new, found):
                 rows = OldRows(run=old.real, found=found, is_accepted=True)
                 return _already(old, *rows.describe_changes())
+            is_redone = old.record.time == new.record.time and not self._is_old(old, found)
+            if is_redone and found.is_large and self._shown_same(old, new, found):
+                return _already(self._find_asked_again(earlier, old, new))
         return None
 
-    def _find_old_rows(self, new: _Known, same: Sequence[tuple[_Known, Overlap]]) -> list[OldRows]:
-        """Those of an approved run and, unless the file dates each row, of any other month."""
+    def _find_asked_again(self, earlier: Sequence[_Known], old: _Known, new: _Known) -> _Known:
+        """Answers that were written over a month's own are not of the day that their rows give."""
+        for each in earlier[::-1]:
+            found = Overlap(each.sample, new.sample)
+            if found.size == new.record.cases and self._is_old(each, found):
+                return each
+        or_withdraw = " If they are corrections, `digline withdraw` that run first."
+        raise DiglineError(
+            f"The file has other results for the cases of {old}, under the same dates. If they "
+            "were asked again, import it once with the --date of that day in place of --by-month."
+            f"{'' if old.record.id in self.approved else or_withdraw} Nothing was stored."
+        )
+
+    def _find_old_rows(
+        self, new: _Known, same: Sequence[tuple[_Known, Overlap]], is_last: bool
+    ) -> list[OldRows]:
+        """Those of an approved run, another system or, unless the rows are dated, another month."""
         approved, replaced = self.approved, self.store.replaced
+        same = [(old, found) for old, found in same if old.record.id not in replaced]
+        month = [old.record for old, _ in same if _share_a_month(old, new)]
+        has_new_cases = _count_shared(found for _, found in same) < new.record.cases
+        is_described = is_last and has_new_cases and (new.record.model or new.record.prompts)
+        system = new.record if is_described or not month else month[-1]
 
         def is_elsewhere(old: _Known, found: Overlap) -> bool:
+            if _share_a_month(old, new):
+                return _is_other_system(old.record, system)
             # A later run may be the one that holds this month's rows as old ones.
             is_due = old.record.time < new.record.time or 2 * found.size >= old.record.cases
-            return not self.is_log and not _share_a_month(old, new) and is_due
+            return not self.is_log and is_due
 
         held = [
             OldRows(run=old.real, found=found, is_accepted=old.record.id in approved)
             for old, found in same
-            if old.record.id not in replaced
-            and (old.record.id in approved or is_elsewhere(old, found))
-            and self._is_old(old, found)
+            if (old.record.id in approved or is_elsewhere(old, found)) and self._is_old(old, found)
         ]
-        taken = set[int]().union(*(each.found.in_new.tolist() for each in held))
-        return held if len(taken) < new.record.cases else []
+        # One run's cases, alone and as they were, may have been asked again with the same answers.
+        is_repeat = all(
+            found.size == new.record.cases and not (any(found.late) or found.labels.differing)
+            for found in (each.found for each in held)
+        )
+        return [] if is_repeat else held
 
     def note(self, stored: Stored, run: Run) -> None:
         """Set the later runs of this import against this one too."""
@@ -260,7 +289,9 @@ class Admission:
     ) -> str:
         subject = f"The run of {new.record.time:%Y-%m-%d}"
         if how == "replaced":
-            return f"{subject} takes the place of {old}: it has all the results of that run."
+            kept = " It keeps that run's model and prompts, and not those of this import."
+            said = f"{subject} takes the place of {old}: it has all the results of that run."
+            return said + kept * _is_other_system(old.record, new.record)
         shares = f"{subject} shares {counted(found.size, 'case')} with {old}"
         if self.accepted and not is_sample and found.is_clear:
             return f"{shares}, so {_A_RELEASE}"
@@ -285,6 +316,15 @@ _IF_OTHERS = (
 
 def _share_a_month(old: _Known, new: _Known) -> bool:
     return month_of(old.record.time) == month_of(new.record.time)
+
+
+def _is_other_system(old: RunRecord, new: RunRecord) -> bool:
+    """By what both record. A commit moves with any change to the repository."""
+    return any(a and b and a != b for a, b in ((old.model, new.model), (old.prompts, new.prompts)))
+
+
+def _count_shared(overlaps: Iterable[Overlap]) -> int:
+    return len(set[int]().union(*(each.in_new.tolist() for each in overlaps)))
 
 
 def _has_grown(old: _Known, new: _Known, found: Overlap) -> bool:

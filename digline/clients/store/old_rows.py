@@ -30,10 +30,10 @@ class OldRows:
         found, then = self.found, self.run.header
         run = f"run {then.id} of {then.time:%Y-%m-%d}, which stands as it was stored"
         (late_labels, late_results), said = found.late, []
-        if found.labels.differing or late_labels:
+        if labels := found.labels.differing + late_labels:
             said.append(
-                f"The file has late or changed labels for {run}. To record them: "
-                "`digline label FILE --by NAME`."
+                f"The file has late or changed labels for {counted(labels, 'case')} of {run}. "
+                "To record them: `digline label FILE --by NAME`."
             )
         if found.edits or late_results:
             remedy = " To change it, `digline withdraw` it and import the file with its --date."
@@ -46,9 +46,8 @@ class OldRows:
 
 @dataclass(frozen=True)
 class Split:
-    earlier: Sequence[Run]
-    """The earlier months that the file completes, each dated as its run is."""
-    new: Run
+    parts: Sequence[Run]
+    """The earlier runs that the file completes, each dated as it was, and then any new cases."""
     cautions: Sequence[str]
 
 
@@ -64,5 +63,7 @@ def split_off(run: Run, held: Sequence[OldRows]) -> Split:
             cautions += each.describe_changes()
     old = pd.concat(own).drop_duplicates()
     runs = counted(len(held), "stored run")
+    if len(old) == len(ids):
+        return Split(earlier, [*cautions, f"The file has no new case, only the rows of {runs}."])
     said = f"Left out of this run, as the old rows of {runs}: {counted(len(old), 'case')}."
-    return Split(earlier, without_cases(run, old), [*cautions, said])
+    return Split([*earlier, without_cases(run, old)], [*cautions, said])

@@ -198,10 +198,10 @@ class Overlap:
         return all(((a == b) | (a == 0)).all() for a, b in self._columns)
 
     @property
-    def late(self) -> tuple[bool, bool]:
-        """Whether the new sample has labels that the old one lacks, and whether other results."""
+    def late(self) -> tuple[int, int]:
+        """How many cases have a label that the old sample lacks, and how many other results."""
         labels, *answers = ((a == 0) & (b != 0) for a, b in self._columns)
-        return bool(labels.any()), bool((np.any(answers, axis=0) & ~labels).any())
+        return int(labels.sum()), int((np.any(answers, axis=0) & ~labels).sum())
 
     @property
     def _columns(self) -> list[tuple[Ints, Ints]]:

@@ -178,7 +178,7 @@ def store_runs(
 
 
 def _describe_standing(before: SuiteStore, new: Sequence[RunRecord]) -> dict[str, list[str]]:
-    """By the id of a run that was just stored: that it does not count, or replaced a breach."""
+    """By the id of a run that was just stored: what its date makes of it, or of an earlier one."""
     if not before.approvals:
         return {}
     store = SuiteStore(before.folder, before.suite)
@@ -198,6 +198,15 @@ def _describe_standing(before: SuiteStore, new: Sequence[RunRecord]) -> dict[str
                 f"Run {each.record.id} had breached a commitment. This does not erase that: "
                 "unless the month is breached anyway, the statement and the portfolio list it."
             )
+    withdrawn = {x.time.date(): x for id, x in store.ever.items() if id in store.withdrawn}
+    for run in new if store.on_new_cases else ():
+        if run.date_given and (old := withdrawn.get(run.time.date())) and old.cases < run.cases:
+            said.setdefault(run.id, []).insert(
+                0,
+                f"It has {run.cases:,} cases, and the withdrawn run of that day had {old.cases:,}. "
+                "If the others are of a later month, withdraw it too and import only this "
+                "month's rows, or the two months are measured as one.",
+            )
     return said
 
 
@@ -215,18 +224,22 @@ def _draft_all(
         if store.on_new_cases:
             refuse_blank_verdicts(run)
         make = partial(placed, number=number)
+        admit = partial(admission.admit, is_last=not waiting)
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
-            found = admission.admit(new.stored, new.run)
+            found = admit(new.stored, new.run)
             if found.old_rows and said is None:
                 split = split_off(run, found.old_rows)
-                waiting.appendleft((split.new, split.cautions))
-                waiting.extendleft((each, ()) for each in reversed(split.earlier))
+                for at, part in enumerate(reversed(split.parts)):
+                    waiting.appendleft((part, () if at else split.cautions))
+                if not split.parts:
+                    last = store.find(found.old_rows[-1].run.header.id)
+                    yield new, Admitted(copy_of=last, cautions=split.cautions)
                 continue
             if found.labelled and len(new.run.unlabelled):
                 run = _with_recorded_labels(store, new.run, found.labelled)
                 new = make(run)
-                found = admission.admit(new.stored, new.run)
+                found = admit(new.stored, new.run)
             if found.overlaps:
                 new = make(_as_first_described(run, found.first), overlaps=found.overlaps)
             if not found.copy_of:
