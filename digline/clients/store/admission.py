@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
@@ -11,14 +10,13 @@ from digline.analysis.gate.settings import settle_pairing
 from digline.clients.approvals.chain import approved_ids
 from digline.clients.audit.period import month_of
 from digline.clients.audit.timeline import HORIZON
+from digline.clients.store.known_runs import Known, compare_texts, refuse_renumbered, share_a_month
 from digline.clients.store.old_rows import OldRows
-from digline.clients.store.rematching import texts_of
-from digline.clients.store.same_cases import MOST_EDITED, Agreement, Overlap, Sample, digest_texts
+from digline.clients.store.same_cases import Overlap
 from digline.clients.store.suite import SuiteStore
 from digline.display.wording import counted
 from digline.errors import DiglineError
 from digline.runs.header import Relation
-from digline.runs.matched import ITEMS, RANKINGS
 from digline.runs.run import Run
 from digline.runs.storage.records import RunRecord
 from digline.runs.storage.travelling import Stored
@@ -44,30 +42,6 @@ class Admitted:
     cautions: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class _Known:
-    store: SuiteStore
-    stored: Stored
-    given: Run | None = None
-    """With its real ids and its texts, while it is not written yet."""
-
-    @property
-    def record(self) -> RunRecord:
-        return self.stored.record
-
-    @cached_property
-    def sample(self) -> Sample:
-        return Sample(self.store.run(self.stored, travelling=True))
-
-    @cached_property
-    def real(self) -> Run:
-        return self.given or self.store.run(self.stored, travelling=False)
-
-    def __str__(self) -> str:
-        name = "another run in this file" if self.given else f"run {self.record.id}"
-        return f"{name} of {self.record.time:%Y-%m-%d}"
-
-
 class Admission:
     """The runs of one import into a suite on new cases, in turn."""
 
@@ -77,15 +51,15 @@ class Admission:
         self.new_sample, self.is_log, self.side_by_side = new_sample, runs > 1, several
         self.accepted = approved_ids(store.approvals[-1:])
         self.approved = approved_ids(store.approvals)
-        self.opened: dict[str, _Known] = {}
-        self.added: list[_Known] = []
+        self.opened: dict[str, Known] = {}
+        self.added: list[Known] = []
 
     def admit(self, stored: Stored, run: Run, *, is_last: bool) -> Admitted:
         """Refuses an imported sample that would count twice, or cannot be told from another.
 
         The model and the prompts that are given with a file are those of its last month.
         """
-        new = _Known(self.store, stored, run)
+        new = Known(self.store, stored, run)
         earlier = self._earlier(new.record)
         accepted = [each for each in earlier if each.record.id in self.accepted]
         is_import = bool(run.header.tool and not run.header.digest and not self.side_by_side)
@@ -112,7 +86,7 @@ class Admission:
             return _already(kept[0])
         shared = [(old, Overlap(old.sample, new.sample)) for old in earlier]
         if is_sample and not self.new_sample:
-            _refuse_renumbered(shared, new)
+            refuse_renumbered(shared, new)
         shared = [(old, found) for old, found in shared if found.size]
         overlaps, cautions, replaced = {}, {}, self.store.replaced
         for old, found, is_same in self._settle(new, shared, refuse=is_sample):
@@ -122,7 +96,7 @@ class Admission:
         if (others := sum(overlaps[id] == "same" for id in overlaps.keys() - replaced) - 1) > 0:
             cautions["same"] += f" It also shares cases with {counted(others, 'other run')}."
         same = [(old, found) for old, found in shared if overlaps[old.record.id] != "other"]
-        of_month = [(old, found) for old, found in same if _share_a_month(old, new)]
+        of_month = [(old, found) for old, found in same if share_a_month(old, new)]
         first = (
             old.real
             for old, found in of_month
@@ -136,14 +110,14 @@ class Admission:
             cautions=list(cautions.values()),
         )
 
-    def _is_old(self, old: _Known, found: Overlap) -> bool:
+    def _is_old(self, old: Known, found: Overlap) -> bool:
         return found.are_old_rows(accepted=old.record.id in self.approved)
 
     def _find_in_log(
-        self, earlier: Sequence[_Known], copies: Sequence[_Known], new: _Known
+        self, earlier: Sequence[Known], copies: Sequence[Known], new: Known
     ) -> Admitted | None:
         """A month that is stored already, though the log was sorted. An approved one stands."""
-        for old in (each for each in earlier[::-1] if _share_a_month(each, new)):
+        for old in (each for each in earlier[::-1] if share_a_month(each, new)):
             found = Overlap(old.sample, new.sample)
             is_copy = any(old is each for each in copies) or found.is_identical
             if is_copy and old.record.time == new.record.time:
@@ -157,7 +131,7 @@ class Admission:
                 return _already(self._find_asked_again(earlier, old, new))
         return None
 
-    def _find_asked_again(self, earlier: Sequence[_Known], old: _Known, new: _Known) -> _Known:
+    def _find_asked_again(self, earlier: Sequence[Known], old: Known, new: Known) -> Known:
         """Answers that were written over a month's own are not of the day that their rows give."""
         for each in earlier[::-1]:
             found = Overlap(each.sample, new.sample)
@@ -171,18 +145,18 @@ class Admission:
         )
 
     def _find_old_rows(
-        self, new: _Known, same: Sequence[tuple[_Known, Overlap]], is_last: bool
+        self, new: Known, same: Sequence[tuple[Known, Overlap]], is_last: bool
     ) -> list[OldRows]:
         """Those of an approved run, another system or, unless the rows are dated, another month."""
         approved, replaced = self.approved, self.store.replaced
         same = [(old, found) for old, found in same if old.record.id not in replaced]
-        month = [old.record for old, _ in same if _share_a_month(old, new)]
+        month = [old.record for old, _ in same if share_a_month(old, new)]
         has_new_cases = _count_shared(found for _, found in same) < new.record.cases
         is_described = is_last and has_new_cases and (new.record.model or new.record.prompts)
         system = new.record if is_described or not month else month[-1]
 
-        def is_elsewhere(old: _Known, found: Overlap) -> bool:
-            if _share_a_month(old, new):
+        def is_elsewhere(old: Known, found: Overlap) -> bool:
+            if share_a_month(old, new):
                 return _is_other_system(old.record, system)
             # A later run may be the one that holds this month's rows as old ones.
             is_due = old.record.time < new.record.time or 2 * found.size >= old.record.cases
@@ -202,38 +176,38 @@ class Admission:
 
     def note(self, stored: Stored, run: Run) -> None:
         """Set the later runs of this import against this one too."""
-        self.added.append(_Known(self.store, stored, run))
+        self.added.append(Known(self.store, stored, run))
 
-    def _earlier(self, new: RunRecord) -> list[_Known]:
+    def _earlier(self, new: RunRecord) -> list[Known]:
         records = [each for each in self.store.records if each.kind == "suite" and each.finished]
         wanted = self.accepted | {each.id for each in records[-_LOOKED_AT:]}
         ids = [x.id for x in records if x.id in wanted or month_of(x.time) == month_of(new.time)]
         for id in (each for each in ids if each not in self.opened):
-            self.opened[id] = _Known(self.store, self.store.find(id))
+            self.opened[id] = Known(self.store, self.store.find(id))
         return [*(self.opened[id] for id in ids), *self.added]
 
-    def _is_fresh(self, accepted: Sequence[_Known], new: _Known) -> bool:
+    def _is_fresh(self, accepted: Sequence[Known], new: Known) -> bool:
         if not accepted:
             return False
         rules = self.store.approvals[-1].record.rules
         return settle_pairing(rules, [x.sample.run for x in accepted], new.sample.run, None)[1]
 
-    def _is_rerun(self, old: _Known, new: _Known) -> bool:
+    def _is_rerun(self, old: Known, new: Known) -> bool:
         found = Overlap(old.sample, new.sample)
         if not found.size == old.record.cases == new.record.cases:
             return False
         shown = self._shown_same(old, new, found)
         return found.is_equal and found.varies if shown is None else shown
 
-    def _shown_same(self, old: _Known, new: _Known, found: Overlap) -> bool | None:
+    def _shown_same(self, old: Known, new: Known, found: Overlap) -> bool | None:
         """By the results, the user's word or the texts; None where none of these says."""
         if found.is_clear:
             return True
-        return False if self.new_sample else _compare_texts(old, new, found)
+        return False if self.new_sample else compare_texts(old, new, found)
 
     def _settle(
-        self, new: _Known, shared: Sequence[tuple[_Known, Overlap]], *, refuse: bool
-    ) -> Iterator[tuple[_Known, Overlap, bool]]:
+        self, new: Known, shared: Sequence[tuple[Known, Overlap]], *, refuse: bool
+    ) -> Iterator[tuple[Known, Overlap, bool]]:
         """Whether each earlier run has the same cases under the ids that it shares.
 
         What the results, the user or the texts show comes first. Failing that, an id names one
@@ -269,11 +243,11 @@ class Admission:
             yield old, found, is_same
 
     def _relate(
-        self, old: _Known, new: _Known, found: Overlap, is_same: bool, refuse: bool
+        self, old: Known, new: Known, found: Overlap, is_same: bool, refuse: bool
     ) -> Relation:
         if not is_same:
             return "other"
-        if self.side_by_side or not _share_a_month(old, new):
+        if self.side_by_side or not share_a_month(old, new):
             return "same"
         if refuse and found.labels.differing:
             raise DiglineError(
@@ -285,7 +259,7 @@ class Admission:
         return "replaced" if found.only_adds and old.record.id not in self.approved else "same"
 
     def _describe(
-        self, old: _Known, new: _Known, found: Overlap, how: Relation, *, is_sample: bool
+        self, old: Known, new: Known, found: Overlap, how: Relation, *, is_sample: bool
     ) -> str:
         subject = f"The run of {new.record.time:%Y-%m-%d}"
         if how == "replaced":
@@ -297,7 +271,7 @@ class Admission:
             return f"{shares}, so {_A_RELEASE}"
         if old.record.id in self.accepted:
             return f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS}"
-        if _share_a_month(old, new):
+        if share_a_month(old, new):
             return (
                 f"{shares}. Each case counts once, and a breach in either run stays. "
                 "If one is a mistake, `digline withdraw` it."
@@ -314,10 +288,6 @@ _IF_OTHERS = (
 )
 
 
-def _share_a_month(old: _Known, new: _Known) -> bool:
-    return month_of(old.record.time) == month_of(new.record.time)
-
-
 def _is_other_system(old: RunRecord, new: RunRecord) -> bool:
     """By what both record. A commit moves with any change to the repository."""
     return any(a and b and a != b for a, b in ((old.model, new.model), (old.prompts, new.prompts)))
@@ -327,9 +297,9 @@ def _count_shared(overlaps: Iterable[Overlap]) -> int:
     return len(set[int]().union(*(each.in_new.tolist() for each in overlaps)))
 
 
-def _has_grown(old: _Known, new: _Known, found: Overlap) -> bool:
+def _has_grown(old: Known, new: Known, found: Overlap) -> bool:
     """Whether it is a month of a log again, with more rows."""
-    return _share_a_month(old, new) and new.record.cases > old.record.cases and found.only_adds
+    return share_a_month(old, new) and new.record.cases > old.record.cases and found.only_adds
 
 
 def _count_up(ids: pd.Series) -> bool:
@@ -338,38 +308,7 @@ def _count_up(ids: pd.Series) -> bool:
     return bool(numbers.notna().all() and numbers.max() - numbers.min() < _SPARSE * len(ids))
 
 
-def _refuse_renumbered(overlaps: Sequence[tuple[_Known, Overlap]], new: _Known) -> None:
-    """Row numbers shift as a log grows, and its cases would then count twice."""
-    for old, found in overlaps:
-        if (found.size and found.is_renumbered) or _have_texts_moved(old, new):
-            raise DiglineError(
-                f"The run of {new.record.time:%Y-%m-%d} has the rows of {old} under other ids, "
-                "so those cases would count twice. Give each case an id that stays with it, "
-                "import only the new rows, or `digline withdraw` that run first. If they are new "
-                "cases, add --new-sample. Nothing was stored."
-            )
-
-
-def _have_texts_moved(old: _Known, new: _Known) -> bool:
-    """Whether most of a run's inputs, or else of its extracted answers, are under other ids.
-
-    Another month may well repeat many of them, but only a sheet that grew has them all and more.
-    """
-    is_elsewhere = not _share_a_month(old, new)
-    if is_elsewhere and new.record.cases <= old.record.cases:
-        return False
-    texts = ((name, texts_of(new.real, name)) for name in ("input", ITEMS.answer))
-    for name, now in (each for each in texts if len(each[1])):
-        before = texts_of(old.real, name)
-        if is_elsewhere and (~before.isin(now)).mean() > MOST_EDITED:
-            return False
-        before = before.drop_duplicates(keep=False)
-        moved = before.isin(now) & (now.reindex(before.index) != before)
-        return bool(2 * moved.sum() > old.record.cases)
-    return False
-
-
-def _already(kept: _Known, *cautions: str) -> Admitted:
+def _already(kept: Known, *cautions: str) -> Admitted:
     said = cautions or [f"The results of {kept} were stored already."]
     return Admitted(copy_of=kept.stored, cautions=said)
 
@@ -383,23 +322,3 @@ def _is_copy(old: RunRecord, new: RunRecord) -> bool:
         and same_month
         and (old.time == new.time or systems[0] == systems[1])
     )
-
-
-def _compare_texts(old: _Known, new: _Known, found: Overlap) -> bool | None:
-    """Whether the cases are the same by their private texts; None where those do not say."""
-    if found.labels.varies and not found.labels.is_close:
-        # One field that is filled in late changes the label of every document.
-        said = _agreement_of(ITEMS.answer, old, new)
-        return bool(said and said.is_clear and said.differing <= MOST_EDITED * len(said.old))
-    for name in ("input", *(() if found.evidence else (ITEMS.answer, RANKINGS.answer))):
-        if agreement := _agreement_of(name, old, new):
-            return agreement.is_close  # one frequent question agrees in most rows by chance
-    return None
-
-
-def _agreement_of(field: str, old: _Known, new: _Known) -> Agreement | None:
-    """Of one kind of text, if it varies and both runs have it for some case."""
-    if (texts := texts_of(new.real, field)).nunique() < 2:
-        return None
-    both = pd.concat([texts, texts_of(old.real, field)], axis=1, join="inner")
-    return Agreement(*(digest_texts(column) for _, column in both.items())) if len(both) else None
