@@ -50,9 +50,9 @@ def test_rows_after_a_release_keep_its_model_as_the_log_grows(client, tmp_path):
         imported(client, sheet(before, after), "--by-month", "--model", "m2")
         assert stored(client) == [["m1", 60], ["m2", 200]]
     late = sample(8, 0, 5).assign(date="2026-01-30")
-    result = imported(client, sheet(before, after, late, dated(2)), "--by-month", "--model", "m3")
+    imported(client, sheet(before, after, late), "--by-month", "--model", "m2")
+    imported(client, sheet(before, after, late, dated(2)), "--by-month", "--model", "m3")
     assert stored(client) == [["m1", 60], ["m2", 205], ["m3", 200]]
-    assert "keeps that run's model" in said(result)
     assert "changed from m1 to m2" in text_of(statement(client, "2026-01", tmp_path))
 
 
@@ -81,3 +81,80 @@ def test_a_month_that_doubled_since_its_withdrawal_is_pointed_out(client):
 def test_new_rows_of_several_months_are_pointed_out_beside_old_ones(client, months, hint):
     result = imported(agree(client), sheet(dated(0, 40, 400), *map(dated, months)))
     assert ("Its dates span" in said(result)) == hint
+
+
+def test_a_row_of_the_next_month_does_not_dilute_a_new_models_breach(client, tmp_path):
+    before = sample(9, 10, 300).assign(date="2026-01-14")
+    imported(agree(client), before, "--by-month", "--model", "m1")
+    imported(client, sheet(before, dated(1, 40), dated(2, 0, 1)), "--by-month", "--model", "m2")
+    assert stored(client) == [["m1", 300], ["m2", 200], ["m2", 1]]
+    assert "a breach in January" in cover(client, "2026-01", tmp_path)
+
+
+@pytest.mark.parametrize("day", ["2025-12-10", "2025-11-20"])
+def test_an_acceptance_that_is_dated_after_its_rows_still_holds_them(client, tmp_path, day):
+    accepted = ACCEPTED.assign(date=day)
+    imported(agree(client), sheet(accepted, dated(1)), "--by-month", "--model", "m1")
+    assert stored(client) == [["m1", 200]]
+    again = sheet(broken(accepted, 90), dated(1))
+    refused = imported(client, again, "--by-month", "--model", "m2")
+    assert (refused.exit_code, "with the --date of that day" in said(refused)) == (2, True)
+    imported(client, again, "--date", "2026-01-31", "--model", "m2")
+    imported(client, again, "--by-month", "--model", "m2")
+    assert stored(client) == [["m1", 200], ["m2", 400]]
+    page = text_of(statement(client, "2026-01", tmp_path))
+    assert "it has got worse" in page and "changed from m1 to m2" in page
+
+
+def test_a_log_may_hold_a_pilot_on_the_accepted_cases(client):
+    pilot = broken(ACCEPTED, 90).assign(date="2025-11-20")
+    result = imported(agree(client), sheet(pilot, dated(0, 40, 400), dated(1)), "--by-month")
+    assert (result.exit_code, sorted(client.runs()["cases"])) == (0, [200, 400, 400])
+
+
+def test_a_month_may_grow_after_its_cases_were_tested_again(client):
+    first = sample(9).assign(date="2026-01-14")
+    imported(agree(client), sheet(dated(0, 40, 400), first), "--by-month", "--model", "m1")
+    imported(client, broken(first, 50), "--date", "2026-01-31", "--model", "m2")
+    imported(client, sheet(dated(0, 40, 400), first, dated(1)), "--by-month", "--model", "m1")
+    assert sorted(stored(client)) == [["m1", 400], ["m2", 200]]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unchanged_sheet_is_not_stored_again_when_it_is_dated_the_other_way(client, order):
+    first, second = [["--by-month"], ["--date", "2026-01-31"]][::order]
+    rows = sheet(dated(0, 40, 400), dated(1))
+    imported(agree(client), rows, *first)
+    assert "Nothing new" in imported(client, rows, *second).output
+    assert len(client.runs()) == 2
+
+
+@pytest.mark.parametrize(
+    ("word", "cases"), [("Awaiting review", 250), ("not labelled yet", 250), ("ask Kim", 300)]
+)
+def test_a_reviewers_own_placeholder_is_left_out_or_pointed_out(client, word, cases):
+    january = sample(1, 20, 300)
+    january.loc[:49, "label"] = word
+    output = said(imported(agree(client), january, "--date", "2026-01-28"))
+    assert ("label of 50 cases is in no answer" in output) == (cases == 300)
+    assert "kim" not in output.lower()
+    assert client.compare().commitments["total"].tolist() == [cases]
+
+
+def test_a_class_that_is_no_longer_predicted_is_no_unknown_label(client):
+    result = imported(agree(client), sample(1).assign(predicted="clean"), "--date", "2026-01-28")
+    assert (result.exit_code, "in no answer" in said(result)) == (0, False)
+
+
+@pytest.mark.parametrize("options", [(), ("--model", "m2")])
+def test_a_column_of_models_stays_private_and_the_import_says_so(client, options):
+    result = imported(agree(client), dated(1).assign(Model="Roadster"), *options)
+    assert ("column of models stays private" in said(result)) == (not options)
+    assert client.run().header.model == (options[1] if options else None)
+
+
+def test_right_answers_that_differ_from_case_to_case_are_no_unknown_labels(client):
+    january = sample(1)
+    january.loc[:19, "label"] = january["case_id"]
+    result = imported(agree(client), january, "--date", "2026-01-28")
+    assert (result.exit_code, "in no answer" in said(result)) == (0, False)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.command("import")
 @click.argument("file")
 @click.option("--suite", required=True, metavar="S", help="The suite, which is made if it is new.")
-@click.option("--model", metavar="NAME", help="The model, where the file does not say.")
+@click.option("--model", metavar="NAME", help="The model that gave the new answers.")
 @click.option("--commit", metavar="ID", help="The system's version (default: git's HEAD).")
 @click.option(
     "--prompt",
@@ -119,6 +119,10 @@ def command(
             f"Its dates span {months:,} months, and it counts for the last alone. For a run of "
             "each month, withdraw it and import the file with --by-month."
         )
+    if not any(run.header.model for run in stored) and _has_model_column(loaded):
+        cautions.append(
+            "The column of models stays private. To put the model on the record, give --model."
+        )
     if not any(run.header.time for run in runs):
         cautions.append("For results that were measured on another day, import with --date.")
     title, *each_run = (_stored(run, named) for run in stored)
@@ -154,6 +158,14 @@ def _count_months(loaded: Loaded, runs: list[Run]) -> int:
         dates = (read_dates(each.drop_duplicates()) for each in cells)
         return max(((at.dt.year * 12 + at.dt.month).nunique() for at in dates), default=0)
     return 0
+
+
+def _has_model_column(loaded: Loaded) -> bool:
+    """It is never taken for the run's model, whose name travels: it may be that of a product."""
+    from digline.readers.names import column_key
+
+    names = loaded.columns["column"][loaded.columns["role"] != "run"]
+    return any(column_key(name) in ("model", "model_name", "modello") for name in names)
 
 
 def _unused_tables(store: SuiteStore, runs: list[Run]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -45,19 +46,22 @@ class Admitted:
 class Admission:
     """The runs of one import into a suite on new cases, in turn."""
 
-    def __init__(self, store: SuiteStore, *, new_sample: bool, runs: int, several: bool) -> None:
+    def __init__(
+        self, store: SuiteStore, runs: Sequence[Run], *, new_sample: bool, several: bool
+    ) -> None:
         self.store = copy(store)
         self.store.disclosed = {}  # everything is matched by its pseudonym
-        self.new_sample, self.is_log, self.side_by_side = new_sample, runs > 1, several
+        self.incoming, self.is_log = runs, len(runs) > 1
+        self.new_sample, self.side_by_side = new_sample, several
         self.accepted = approved_ids(store.approvals[-1:])
         self.approved = approved_ids(store.approvals)
         self.opened: dict[str, Known] = {}
         self.added: list[Known] = []
 
-    def admit(self, stored: Stored, run: Run, *, is_last: bool) -> Admitted:
+    def admit(self, stored: Stored, run: Run) -> Admitted:
         """Refuses an imported sample that would count twice, or cannot be told from another.
 
-        The model and the prompts that are given with a file are those of its last month.
+        The model and the prompts that are given with a file are those of its new answers.
         """
         new = Known(self.store, stored, run)
         earlier = self._earlier(new.record)
@@ -105,7 +109,7 @@ class Admission:
         return Admitted(
             overlaps=overlaps,
             first=next(first, None),
-            old_rows=self._find_old_rows(new, same, is_last) if is_sample else (),
+            old_rows=self._find_old_rows(new, same) if is_sample else (),
             labelled=[old.real for old, _ in of_month if old.sample.run.header.labellings],
             cautions=list(cautions.values()),
         )
@@ -113,30 +117,49 @@ class Admission:
     def _is_old(self, old: Known, found: Overlap) -> bool:
         return found.are_old_rows(accepted=old.record.id in self.approved)
 
+    @cached_property
+    def _has_each_case_once(self) -> bool:
+        return bool(pd.concat([run.cases["case_id"] for run in self.incoming]).is_unique)
+
+    def _may_hold_month(self, old: Known, new: Known) -> bool:
+        """An acceptance may be dated after its rows, unless the log has a pilot on its cases."""
+        is_later = old.record.id in self.approved and old.record.time > new.record.time
+        return share_a_month(old, new) or (is_later and self._has_each_case_once)
+
     def _find_in_log(
         self, earlier: Sequence[Known], copies: Sequence[Known], new: Known
     ) -> Admitted | None:
         """A month that is stored already, though the log was sorted. An approved one stands."""
-        for old in (each for each in earlier[::-1] if share_a_month(each, new)):
-            found = Overlap(old.sample, new.sample)
-            is_copy = any(old is each for each in copies) or found.is_identical
-            if is_copy and old.record.time == new.record.time:
+        holders = (each for each in earlier[::-1] if self._may_hold_month(each, new))
+        month = [(old, Overlap(old.sample, new.sample)) for old in holders]
+        # A month that was imported with --date is often dated later than its last row.
+        covering = [(old, found) for old, found in month if new.record.time <= old.record.time]
+        for old, found in covering:
+            if any(old is each for each in copies) or found.is_identical:
                 return _already(old)
+        for old, found in month:
             is_part = found.size == new.record.cases and self._is_old(old, found)
             if old.record.id in self.approved and is_part and self._shown_same(old, new, found):
                 rows = OldRows(run=old.real, found=found, is_accepted=True)
                 return _already(old, *rows.describe_changes())
-            is_redone = old.record.time == new.record.time and not self._is_old(old, found)
-            if is_redone and found.is_large and self._shown_same(old, new, found):
-                return _already(self._find_asked_again(earlier, old, new))
+        for old, found in covering:
+            is_redone = found.is_large and not self._is_old(old, found)
+            if is_redone and self._shown_same(old, new, found):
+                return self._find_asked_again(earlier, old, new)
         return None
 
-    def _find_asked_again(self, earlier: Sequence[Known], old: Known, new: Known) -> Known:
+    def _find_asked_again(
+        self, earlier: Sequence[Known], old: Known, new: Known
+    ) -> Admitted | None:
         """Answers that were written over a month's own are not of the day that their rows give."""
         for each in earlier[::-1]:
             found = Overlap(each.sample, new.sample)
-            if found.size == new.record.cases and self._is_old(each, found):
-                return each
+            if not (found.is_large and self._is_old(each, found)):
+                continue
+            if share_a_month(each, new) and each.record.time < old.record.time:
+                return None  # these are the first answers, and `old` is the test that came later
+            if found.size == new.record.cases:
+                return _already(each)
         or_withdraw = " If they are corrections, `digline withdraw` that run first."
         raise DiglineError(
             f"The file has other results for the cases of {old}, under the same dates. If they "
@@ -144,20 +167,20 @@ class Admission:
             f"{'' if old.record.id in self.approved else or_withdraw} Nothing was stored."
         )
 
-    def _find_old_rows(
-        self, new: Known, same: Sequence[tuple[Known, Overlap]], is_last: bool
-    ) -> list[OldRows]:
+    def _find_old_rows(self, new: Known, same: Sequence[tuple[Known, Overlap]]) -> list[OldRows]:
         """Those of an approved run, another system or, unless the rows are dated, another month."""
         approved, replaced = self.approved, self.store.replaced
         same = [(old, found) for old, found in same if old.record.id not in replaced]
         month = [old.record for old, _ in same if share_a_month(old, new)]
-        has_new_cases = _count_shared(found for _, found in same) < new.record.cases
-        is_described = is_last and has_new_cases and (new.record.model or new.record.prompts)
+        same = [(old, found) for old, found in same if self._is_old(old, found)]
+        has_new_answers = _count_shared(found for _, found in same) < new.record.cases
+        is_described = has_new_answers and (new.record.model or new.record.prompts)
         system = new.record if is_described or not month else month[-1]
 
         def is_elsewhere(old: Known, found: Overlap) -> bool:
             if share_a_month(old, new):
-                return _is_other_system(old.record, system)
+                brings_nothing = not (self.is_log or has_new_answers or any(found.late))
+                return brings_nothing or _is_other_system(old.record, system)
             # A later run may be the one that holds this month's rows as old ones.
             is_due = old.record.time < new.record.time or 2 * found.size >= old.record.cases
             return not self.is_log and is_due
@@ -165,7 +188,7 @@ class Admission:
         held = [
             OldRows(run=old.real, found=found, is_accepted=old.record.id in approved)
             for old, found in same
-            if (old.record.id in approved or is_elsewhere(old, found)) and self._is_old(old, found)
+            if old.record.id in approved or is_elsewhere(old, found)
         ]
         # One run's cases, alone and as they were, may have been asked again with the same answers.
         is_repeat = all(

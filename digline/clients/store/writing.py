@@ -22,7 +22,7 @@ from digline.clients.labels.matching import carry_classes, carry_labels
 from digline.clients.sharing import disclosure
 from digline.clients.store import catalogue, receipts
 from digline.clients.store.admission import Admission, Admitted
-from digline.clients.store.classes import with_known_classes
+from digline.clients.store.classes import describe_unknown_labels, with_known_classes
 from digline.clients.store.groups import with_saved_groups
 from digline.clients.store.journal import Journal
 from digline.clients.store.latest import find_replaced
@@ -158,7 +158,7 @@ def store_runs(
         receipts.issue(folder, suite)
         taken = [*catalogue.run_files(folder, suite), *receipts.paths(folder, suite)]
         last = max(map(run_number, taken), default=0)
-        admission = Admission(store, new_sample=new_sample, runs=len(runs), several=several)
+        admission = Admission(store, runs, new_sample=new_sample, several=several)
         placed = partial(draft, store, key=key, one_of_several=several, date_given=date_given)
         drafts = _draft_all(store, runs, placed, last + 1, admission)
         # A sample may be refused for what it repeats, and then no other is stored either.
@@ -224,10 +224,9 @@ def _draft_all(
         if store.on_new_cases:
             refuse_blank_verdicts(run)
         make = partial(placed, number=number)
-        admit = partial(admission.admit, is_last=not waiting)
         new, found = make(run), Admitted()
         if store.on_new_cases and run.header.kind == "suite" and run.header.finished:
-            found = admit(new.stored, new.run)
+            found = admission.admit(new.stored, new.run)
             if found.old_rows and said is None:
                 split = split_off(run, found.old_rows)
                 for at, part in enumerate(reversed(split.parts)):
@@ -239,13 +238,14 @@ def _draft_all(
             if found.labelled and len(new.run.unlabelled):
                 run = _with_recorded_labels(store, new.run, found.labelled)
                 new = make(run)
-                found = admit(new.stored, new.run)
+                found = admission.admit(new.stored, new.run)
             if found.overlaps:
                 new = make(_as_first_described(run, found.first), overlaps=found.overlaps)
             if not found.copy_of:
                 admission.note(new.stored, new.run)
         number += not found.copy_of
-        yield new, replace(found, cautions=[*(said or ()), *found.cautions])
+        unknown = () if found.copy_of else describe_unknown_labels(store, new.run)
+        yield new, replace(found, cautions=[*unknown, *(said or ()), *found.cautions])
 
 
 def _with_recorded_labels(store: SuiteStore, run: Run, earlier: Sequence[Run]) -> Run:

@@ -44,7 +44,13 @@ QUALITY_WORDS = _words(
 ) | {word: meaning for word, meaning in VERDICT_WORDS.items() if meaning in ("pass", "fail")}
 """Verdicts where a column is known to hold them. Elsewhere `good` may describe anything."""
 AWAITING_WORDS = frozenset(
-    {"?", "??", "???", "tbc", "tbd", "todo", "pending", "unreviewed", "not reviewed", "in attesa"}
+    {"?", "??", "???", "tbc", "tbd", "todo", "to do", "pending", "in attesa", "da etichettare"}
+    | {f"{state} {work}" for state in ("awaiting", "pending") for work in ("review", "label")}
+    | {
+        form.format(done)
+        for form in ("un{}", "not {}", "not yet {}", "not {} yet", "to be {}")
+        for done in ("reviewed", "labelled", "labeled")
+    }
 )
 """They say that nobody has judged the row yet."""
 NO_VALUE = frozenset({"N/A", "-", "--", *"\u2013\u2014"})
