@@ -92,6 +92,8 @@ class Header:
     time: datetime | None = None
     ambiguous_date: str | None = field(default=None, repr=False)
     """The column that would give the time, if it showed whether the day comes first. Payload."""
+    date_field: str | None = field(default=None, repr=False)
+    """The field of its payload that dates each row. Payload."""
     commit: str | None = None
     dirty: bool | None = None
     code: str | None = None

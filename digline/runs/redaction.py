@@ -193,6 +193,7 @@ def _without_text(header: Header, seen: dict[str, int], columns: Mapping[str, st
         source=None,
         note=None,
         ambiguous_date=None,
+        date_field=None,
         placeholders={},
         unread_roles={
             columns[at]: role for at, role in header.unread_roles.items() if at in columns

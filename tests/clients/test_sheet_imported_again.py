@@ -1,5 +1,7 @@
 """A sheet that comes again without new rows, under another model, or with new answers."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.clients.test_audit_samples import cover, statement
@@ -158,3 +160,90 @@ def test_right_answers_that_differ_from_case_to_case_are_no_unknown_labels(clien
     january.loc[:19, "label"] = january["case_id"]
     result = imported(agree(client), january, "--date", "2026-01-28")
     assert (result.exit_code, "in no answer" in said(result)) == (0, False)
+
+
+def verdicts(table):
+    return statuses(table).assign(date=table["date"])
+
+
+def test_rows_of_a_later_month_do_not_join_a_stored_one(client, tmp_path):
+    january, february = verdicts(dated(1, 10)), verdicts(dated(2, 40))
+    imported(agree(client, statuses(ACCEPTED)), january.assign(status="pending"))
+    refused = imported(client, sheet(january, february), "--date", "2026-01-31")
+    assert (refused.exit_code, "200 new cases with a date after 2026-01" in said(refused)) == (
+        2,
+        True,
+    )
+    imported(client, sheet(january, february), "--date", "2026-02-28")
+    page = cover(client, "2026-Q1", tmp_path)
+    assert "190 of 200" in cover(client, "2026-01", tmp_path) and "a breach in February" in page
+
+
+def test_a_month_that_was_reviewed_in_the_next_may_be_dated_by_hand(client):
+    january = verdicts(dated(1)).assign(date="2026-02-03")
+    first = imported(
+        agree(client, statuses(ACCEPTED)), january.assign(status="pending"), "--date", "2026-01-31"
+    )
+    assert "200 new cases with a date after 2026-01" in said(first)
+    assert imported(client, january, "--date", "2026-01-31").exit_code == 0
+    assert client.compare().outcome == "not_worse"
+
+
+@pytest.mark.parametrize("how", [("--date", "2026-02-28"), ("--by-month",)])
+@pytest.mark.parametrize("slip", ["corrected", "deleted"])
+def test_an_edit_holds_back_no_late_verdict(client, tmp_path, slip, how):
+    january = verdicts(dated(1, 60, 300)).assign(input=lambda table: "On " + table["case_id"])
+    waiting = january.assign(status=january["status"].replace("fail", "pending"))
+    imported(agree(client, statuses(ACCEPTED)), waiting)
+    row = january.index[january["status"] == "pass"][0]
+    january.loc[row, "status"] = "fail"
+    rows = sheet(january.drop(row) if slip == "deleted" else january, verdicts(dated(2)))
+    assert imported(client, rows, *how).exit_code == 0
+    assert "Nothing new" in imported(client, rows, *how).output
+    page = text_of(statement(client, "2026-01", tmp_path))
+    assert "a breach in January" in page and "240 of 300" in page
+    assert "with the right answer still to come" not in page
+    assert client.run("s", 3).payload["text"].str.startswith("On ").sum() >= 299
+
+
+@pytest.mark.parametrize("by_month", [False, True])
+def test_many_corrected_verdicts_are_recorded_as_the_import_advises(client, tmp_path, by_month):
+    january, february = verdicts(dated(1)), verdicts(dated(2))
+    imported(agree(client, statuses(ACCEPTED)), january)
+    january.loc[january.index[january["status"] == "pass"][:25], "status"] = "fail"
+    result = imported(client, sheet(january, february), "--date", "2026-02-28")
+    assert "withdraw both runs" in said(result)
+    for run in (2, 3):
+        client.withdraw(run, by="Approver", reason="Verdicts were corrected")
+    for rows in [sheet(january, february)] if by_month else [january, february]:
+        imported(client, rows, *["--by-month"] * by_month)
+    assert "155 of 200" in cover(client, "2026-01", tmp_path)
+    assert "180 of 200" in cover(client, "2026-02", tmp_path)
+
+
+def test_a_month_that_takes_late_verdicts_keeps_its_unread_cells(client):
+    january = statuses(sample(1)).assign(mystery=np.resize([0.25, 0.5, 0.75], 200))
+    waiting = january.assign(status=january["status"].mask(january.index >= 150, "pending"))
+    before = add(agree(client, statuses(ACCEPTED)), waiting, date="2026-01-28").unread
+    add(client, sheet(january[1:], statuses(sample(2))), date="2026-02-28")
+    after, shared = client.run("s", 3), january["case_id"][1:]
+    assert (len(after.cases), len(after.unlabelled)) == (200, 0)
+    assert after.unread["mystery"][shared].tolist() == before["mystery"][shared].tolist()
+
+
+@pytest.mark.parametrize(("seed", "column"), [(1, "status"), (2, "label")])
+def test_any_order_of_imports_gives_each_month_its_own_count(client, tmp_path, seed, column):
+    rng, form = np.random.default_rng(seed), statuses if column == "status" else pd.DataFrame
+    rows = form(sheet(sample(1, 20, 300), sample(2, 30, 300)))
+    rows["date"] = pd.Timestamp("2026-01-04") + pd.to_timedelta(np.arange(600) * 56 // 600, "D")
+    reviewed = rows["date"] + pd.to_timedelta(rng.choice([0, 0, 9, 25], 600), "D")
+    agree(client, form(ACCEPTED))
+    for at, day in enumerate(
+        ["2026-01-17", "2026-01-31", "2026-02-11", "2026-02-28", "2026-03-31"]
+    ):
+        so_far = rows.assign(**{column: rows[column].mask(reviewed > day, "pending")})
+        so_far = so_far[rows["date"] <= day].sample(frac=1, random_state=rng)
+        how = ["--by-month"] if rng.random() < 0.5 else ["--date", day]
+        assert imported(client, so_far, *how, "--model", "m2" if at > 2 else "m1").exit_code == 0
+    assert "280 of 300" in cover(client, "2026-01", tmp_path)
+    assert "270 of 300" in cover(client, "2026-02", tmp_path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -114,11 +114,6 @@ def command(
         return
     notes[:0] = copies
     cautions += dict.fromkeys(line for each in kept if each.is_new for line in each.cautions)
-    if not (by_month or date) and (months := _count_months(loaded, stored)) > 1:
-        cautions.append(
-            f"Its dates span {months:,} months, and it counts for the last alone. For a run of "
-            "each month, withdraw it and import the file with --by-month."
-        )
     if not any(run.header.model for run in stored) and _has_model_column(loaded):
         cautions.append(
             "The column of models stays private. To put the model on the record, give --model."
@@ -133,7 +128,9 @@ def command(
     label = for_suite("label FILE", suite, "--by NAME")
     awaits_labels = all(len(run.unlabelled) == len(run.cases) for run in stored)
     if any(map(awaits_verdicts, stored)):
-        how.append("When the pending rows have their verdicts, import it again with the same date.")
+        how.append(
+            "When the pending rows have verdicts, import it again, dated as its newest rows."
+        )
     elif awaits_labels:
         step, how = "Add the labels when they come, and then go on.", [label, *how]
         if any(each.role == "label" for each in loaded.missing):
@@ -145,19 +142,6 @@ def command(
     if in_turn and client.references(suite) and not awaits_labels:
         view = with_outcomes(view, client, suite, [str(run.header.id) for run in stored])
     show(view)
-
-
-def _count_months(loaded: Loaded, runs: list[Run]) -> int:
-    """The most calendar months that the column of dates gives one run."""
-    from digline.readers.dates import read_dates
-
-    columns = loaded.columns["column"][loaded.columns["role"] == "date"]
-    runs = runs if len(columns) else []  # a stored run's texts are read only when asked for
-    cells = (x.payload["text"][x.payload["field"].isin(columns)] for x in runs)
-    with suppress(DiglineError):
-        dates = (read_dates(each.drop_duplicates()) for each in cells)
-        return max(((at.dt.year * 12 + at.dt.month).nunique() for at in dates), default=0)
-    return 0
 
 
 def _has_model_column(loaded: Loaded) -> bool:

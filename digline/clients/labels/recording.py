@@ -271,7 +271,7 @@ def _apply(given: Labels, draft: _Draft) -> None:
     if not (predicts or ranks) and any(map(awaits_verdicts, runs)):
         raise DiglineError(
             "These runs await verdicts, and have no predictions for labels to score. Write the "
-            "verdicts in place of `pending`, and import that file again with the same date."
+            "verdicts in place of `pending`, and import that file again, dated as its newest rows."
         )
     of_ranking = ranks and (given.has("relevant") or not predicts)
     if of_ranking:

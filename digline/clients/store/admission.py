@@ -38,8 +38,8 @@ class Admitted:
     first: Run | None = None
     """The run that it replaces or, in a log, repeats. That one describes the month's system."""
     old_rows: Sequence[OldRows] = ()
-    labelled: Sequence[Run] = ()
-    """The runs of its month that have its cases, and for which labels were recorded."""
+    extended: Sequence[Run] = ()
+    """The runs of its month that have its cases."""
     cautions: Sequence[str] = ()
 
 
@@ -110,7 +110,7 @@ class Admission:
             overlaps=overlaps,
             first=next(first, None),
             old_rows=self._find_old_rows(new, same) if is_sample else (),
-            labelled=[old.real for old, _ in of_month if old.sample.run.header.labellings],
+            extended=[old.real for old, _ in of_month],
             cautions=list(cautions.values()),
         )
 
@@ -293,7 +293,10 @@ class Admission:
         if self.accepted and not is_sample and found.is_clear:
             return f"{shares}, so {_A_RELEASE}"
         if old.record.id in self.accepted:
-            return f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS}"
+            return (
+                f"{shares}, the accepted one, so they do not count as new. {_IF_OTHERS} If their "
+                "verdicts were only corrected, withdraw it and import the file without them."
+            )
         if share_a_month(old, new):
             return (
                 f"{shares}. Each case counts once, and a breach in either run stays. "
@@ -301,7 +304,8 @@ class Admission:
             )
         return (
             f"{shares}, so they count as new only in the earlier month. If a file or a date was a "
-            "mistake, `digline withdraw` that run. Labels that came late go to `digline label`."
+            "mistake, `digline withdraw` that run. Labels that came late go to `digline label`. "
+            "If verdicts were corrected, withdraw both runs and import each month's rows alone."
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from digline.clients.store.pooled import without_cases
+from digline.clients.store.pooled import join_parts, without_cases
 from digline.clients.store.same_cases import Overlap
 from digline.display.wording import counted
 from digline.runs.run import Run
@@ -25,18 +25,42 @@ class OldRows:
         """Whether they bring labels or verdicts that it lacks, and change nothing."""
         return not self.is_accepted and self.found.only_adds and any(self.found.late)
 
+    @property
+    def completes_in_part(self) -> bool:
+        """Whether such verdicts come beside edits or deleted rows. Labels have their own record."""
+        found = self.found
+        can_merge = not (self.is_accepted or self.run.redacted or self.completes)
+        return can_merge and not found.late[0] and bool(len(found.filled_in))
+
+    def completed(self, run: Run) -> Run:
+        """The stored run with what `run` adds to it, and with none of its changes."""
+        ids = run.cases["case_id"]
+        taken = ids.iloc[self.found.in_new if self.completes else self.found.filled_in]
+        part = without_cases(run, ids[~ids.isin(taken)])
+        if not self.completes:
+            part = join_parts([part, without_cases(self.run, taken)])
+            # The stored digests are keyed already, so they cannot stand beside the file's.
+            part = replace(part, unread=run.unread[run.unread.index.isin(part.cases["case_id"])])
+        return replace(part, header=replace(part.header, time=self.run.header.time))
+
     def describe_changes(self) -> list[str]:
         """What the file says of them that their run does not, and how to record that."""
         found, then = self.found, self.run.header
-        run = f"run {then.id} of {then.time:%Y-%m-%d}, which stands as it was stored"
+        kept = (
+            "takes only the late verdicts" if self.completes_in_part else "stands as it was stored"
+        )
+        run = f"run {then.id} of {then.time:%Y-%m-%d}, which {kept}"
         (late_labels, late_results), said = found.late, []
         if labels := found.labels.differing + late_labels:
             said.append(
                 f"The file has late or changed labels for {counted(labels, 'case')} of {run}. "
                 "To record them: `digline label FILE --by NAME`."
             )
-        if found.edits or late_results:
-            remedy = " To change it, `digline withdraw` it and import the file with its --date."
+        if found.edits or (late_results and not self.completes_in_part):
+            which = "the run that now has that date" if self.completes_in_part else "it"
+            remedy = (
+                f" To change it, `digline withdraw` {which} and import the file with its --date."
+            )
             said.append(
                 f"The file has other results for some cases of {run}."
                 + ("" if self.is_accepted else remedy)
@@ -55,11 +79,10 @@ def split_off(run: Run, held: Sequence[OldRows]) -> Split:
     """Old rows would dilute the month's figures, and the baseline if it became the reference."""
     ids, earlier, cautions = run.cases["case_id"], [], []
     own = [ids.iloc[each.found.in_new] for each in held]
-    for each, mine in zip(held, own, strict=True):
-        if each.completes:
-            part = without_cases(run, ids[~ids.isin(mine)])
-            earlier.append(replace(part, header=replace(part.header, time=each.run.header.time)))
-        else:
+    for each in held:
+        if each.completes or each.completes_in_part:
+            earlier.append(each.completed(run))
+        if not each.completes:
             cautions += each.describe_changes()
     old = pd.concat(own).drop_duplicates()
     runs = counted(len(held), "stored run")

@@ -47,11 +47,10 @@ def pool_measurements(runs: Sequence[Run], *, new_cases: bool) -> Run:
         pooled=tuple((str(run.header.id), str(run.header.digest)) for run in runs),
         labellings=tuple(each for run in runs for each in run.header.labellings),
     )
-    pooled, twins = _pool(parts), [run.read_travelling for run in runs if run.read_travelling]
+    pooled, twins = join_parts(parts), [run.read_travelling for run in runs if run.read_travelling]
     return replace(
         pooled,
         header=header,
-        unread=_pool_unread([run.unread for run in parts]),
         read_travelling=(lambda: pool_measurements([read() for read in twins], new_cases=new_cases))
         if len(twins) == len(runs)
         else None,
@@ -74,21 +73,37 @@ def without_cases(run: Run, ids: pd.Series) -> Run:
     )
 
 
-def _pool(runs: Sequence[Run]) -> Run:
+def join_parts(runs: Sequence[Run]) -> Run:
+    """The rows of runs in which an id means one case, under the header of the first."""
     cases = pd.concat([run.cases for run in runs], ignore_index=True)
+    unread = _pool_unread([run.unread for run in runs])
     if not cases["case_id"].is_unique:
         labelled_first = cases.sort_values("label", key=pd.isna, kind="stable")
         cases = labelled_first.drop_duplicates("case_id").sort_index().reset_index(drop=True)
-        return replace(pool_runs(runs), cases=cases)
+        pooled = pool_runs(runs)
+        return replace(
+            pooled, cases=cases, verdicts=_without_answered_waits(pooled.verdicts), unread=unread
+        )
     # With no case in two runs, each keeps its samples: a replicate for every run would be empty.
     rules = runs[0].header.rules
     alike = [run if run.header.rules == rules else run.under(rules) for run in runs]
     return replace(
         runs[0],
         cases=cases,
+        unread=unread,
         verdicts=pd.concat([run.verdicts for run in alike], ignore_index=True),
         read_payload=lambda: pd.concat([run.payload for run in runs], ignore_index=True),
     )
+
+
+def _without_answered_waits(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row that awaited its verdict in one run awaits nothing once another run has it."""
+    waits = rows["status"] == "unlabelled"
+    if not waits.any():
+        return rows
+    is_judged = rows["status"].isin(("pass", "fail", "scored"))
+    has_come = is_judged.groupby([rows["case_id"], rows["check"]]).transform("any")
+    return rows[~(waits & has_come)].reset_index(drop=True)
 
 
 def _with_labels(run: Run) -> pd.DataFrame:

@@ -203,6 +203,14 @@ class Overlap:
         labels, *answers = ((a == 0) & (b != 0) for a, b in self._columns)
         return int(labels.sum()), int((np.any(answers, axis=0) & ~labels).sum())
 
+    @cached_property
+    def filled_in(self) -> Ints:
+        """The positions, in the new sample, of the cases that gained a value and changed none."""
+        gained = np.any([(a == 0) & (b != 0) for a, b in self._columns], axis=0)
+        changed = np.any([(a != 0) & (a != b) for a, b in self._columns], axis=0)
+        positions: Ints = self.in_new[gained & ~changed]
+        return positions
+
     @property
     def _columns(self) -> list[tuple[Ints, Ints]]:
         """The labels, and then each check's answers."""

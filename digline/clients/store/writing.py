@@ -28,6 +28,7 @@ from digline.clients.store.journal import Journal
 from digline.clients.store.latest import find_replaced
 from digline.clients.store.old_rows import split_off
 from digline.clients.store.rematching import rematch
+from digline.clients.store.row_dates import check_row_dates
 from digline.clients.store.suite import SuiteStore
 from digline.display.progress import progress
 from digline.display.shell import quote
@@ -235,8 +236,9 @@ def _draft_all(
                     last = store.find(found.old_rows[-1].run.header.id)
                     yield new, Admitted(copy_of=last, cautions=split.cautions)
                 continue
-            if found.labelled and len(new.run.unlabelled):
-                run = _with_recorded_labels(store, new.run, found.labelled)
+            labelled = [each for each in found.extended if each.header.labellings]
+            if labelled and len(new.run.unlabelled):
+                run = _with_recorded_labels(store, new.run, labelled)
                 new = make(run)
                 found = admission.admit(new.stored, new.run)
             if found.overlaps:
@@ -244,8 +246,15 @@ def _draft_all(
             if not found.copy_of:
                 admission.note(new.stored, new.run)
         number += not found.copy_of
-        unknown = () if found.copy_of else describe_unknown_labels(store, new.run)
-        yield new, replace(found, cautions=[*unknown, *(said or ()), *found.cautions])
+        doubts = [] if found.copy_of else _find_doubts(store, new, found)
+        yield new, replace(found, cautions=[*doubts, *(said or ()), *found.cautions])
+
+
+def _find_doubts(store: SuiteStore, new: Draft, found: Admitted) -> list[str]:
+    return [
+        *check_row_dates(new.run, found.extended, date_given=new.stored.record.date_given),
+        *describe_unknown_labels(store, new.run),
+    ]
 
 
 def _with_recorded_labels(store: SuiteStore, run: Run, earlier: Sequence[Run]) -> Run:

@@ -146,10 +146,11 @@ class _Reader:
         checks = set(verdicts["check"].dropna().unique()) - named if "check" in verdicts else set()
         keyed = {each.check for each in layout.checks if has_own_key(each.check or "")}
         last = pd.NaT if self.dates is None else for_rows(self.dates, rows).max()
-        undated = layout.get("date") if self.dates is None else None
+        date = layout.get("date")
         header = Header(
             time=None if pd.isna(last) else as_time(last.floor("s").to_pydatetime()),
-            ambiguous_date=discreet(undated.name) if undated else None,
+            ambiguous_date=discreet(date.name) if date and self.dates is None else None,
+            date_field=self.private[date] if date else None,
             source=self.source,
             tool="table",
             free_text_checks=frozenset(filter(is_free_text, checks)) | (checks & keyed),
