@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,8 @@ from tests.portable import need
 
 # Before numpy loads: the tests already run on every core, and so do the processes they start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At the usual threshold, the collector spends a twentieth of the tests' time on imported modules.
+gc.set_threshold(20_000)
 
 
 def pytest_configure():
