@@ -8,7 +8,7 @@ from digline.stats.regression.hypotheses import COLLAPSE, MEAN_SHIFT, Hypotheses
 from digline.stats.regression.series import Series
 from digline.stats.tuning import COLLAPSE_TRIM, DRIFT_COLLAPSE_SDS
 from digline.stats.tuning import SHARES_BY_REPLICATE as SHARES
-from digline.stats.variance import VarianceComponents
+from digline.stats.variance import means_by_run
 
 
 def permute_replicates(tests: Hypotheses[Series]) -> RegressionResult:
@@ -74,8 +74,8 @@ def _standardise(totals: Floats, series: Series, design: Design, permutations: F
         before, after = np.split(totals, [design.before], axis=1)
         centre = before.mean(axis=1, keepdims=True)
         if design.shows_drift:
-            run = np.unique(design.runs, return_inverse=True)[1]
-            of_run = VarianceComponents.of(before, run).run_means[:, run] - centre
+            run = design.blocks[: design.before]
+            of_run = means_by_run(before, run)[:, run] - centre
             before = before - of_run * (inflation > 1)[:, None]
         loss = after.mean(axis=1, keepdims=True) - centre
         totals = np.hstack([before, after - loss * (1 - inflation[:, None] ** -0.5)])

@@ -15,6 +15,7 @@ from digline.analysis.replicates import Replicates, call_values
 from digline.runs.rules import Budget, CheckRule, Rules
 from digline.runs.run import Run
 from digline.stats.arrays import SLACK, Ints, mean_of_known
+from digline.stats.intervals import unpaired_difference
 from digline.stats.tuning import DEEP_FALL, LARGE_FALL, LOAD_RISE, MIN_CHANCE_CASES, PLUNGE_FACTOR
 
 TAIL = 0.95
@@ -65,7 +66,7 @@ class Spending:
         if math.isnan(before) or after > PLUNGE_FACTOR * before:
             return True
         old, new = (each.within(budget).estimate(self.clusters) for each in self.calls)
-        return old.value - new.value > math.hypot(old.value - old.low, new.high - new.value)
+        return unpaired_difference(old, new).high < 0
 
     @property
     def unrecorded(self) -> bool:
