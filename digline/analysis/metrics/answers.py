@@ -43,6 +43,8 @@ class Answers:
     rows: Verdicts
     classes: pd.Index
     positive: str | None
+    names_classes: bool = False
+    """The check has predictions of its own, where another would only pass or fail."""
     field: str | None = None
     """Where answers have items: the one field whose items count."""
     as_wrong: Bools | None = None
@@ -71,7 +73,8 @@ class Answers:
             )
         if classifies:
             check = pick_classifier(run, check)
-            positive = positive_class(given, run.header.rules, list_classes(run, check))
+            classes = list_classes(run, run.counted(check))
+            positive = positive_class(given, run.header.rules, classes)
             if (answers := cls.read(run, check, positive, runs)).classifies:
                 answers.refuse_reversed()
                 return answers
@@ -87,16 +90,22 @@ class Answers:
 
         `pooled` holds the runs that `run` was made from.
         """
-        names = {*list_classes(run, check), *filter(None, [positive])}
+        verdicts = run.counted(check)
+        names = {*list_classes(run, verdicts), *filter(None, [positive])}
         if names == {positive}:
             names.add(f"not {positive}")
         classes = pd.Index(sorted(names), dtype="str")
-        counted = replace(run, verdicts=run.counted(check))
-        case = encode(counted.verdicts["case_id"], run.cases["case_id"])
-        rows = next(verdicts_by_check(counted, 0, [check], case, classes))
+        case = encode(verdicts["case_id"], run.cases["case_id"])
+        rows = next(verdicts_by_check(replace(run, verdicts=verdicts), 0, [check], case, classes))
         rows = replace(rows, run=np.searchsorted(first_samples(pooled)[1:], rows.sample, "right"))
-        rows = with_predictions(rows, classes, positive)
-        return cls(run=run, check=check, rows=rows, classes=classes, positive=positive)
+        return cls(
+            run=run,
+            check=check,
+            rows=with_predictions(rows, classes, positive),
+            classes=classes,
+            positive=positive,
+            names_classes=rows.counts is not None or bool(verdicts["predicted"].notna().any()),
+        )
 
     @property
     def has_items(self) -> bool:
@@ -142,11 +151,6 @@ class Answers:
     def weight(self) -> Floats:
         """Of each of `labelled`. A case weighs one."""
         return 1 / self.side.judged[self.labelled.case]
-
-    @cached_property
-    def names_classes(self) -> bool:
-        """The check has predictions of its own, where another would only pass or fail."""
-        return self.has_items or bool(self.run.counted(self.check)["predicted"].notna().any())
 
     @cached_property
     def classifies(self) -> bool:
@@ -200,9 +204,9 @@ class Answers:
         return replace(self, rows=replace(rows, status=status, predicted=said), as_wrong=which)
 
 
-def list_classes(run: Run, check: str) -> list[str]:
-    """The labels of a run and the predictions of one check, sorted."""
-    columns = run.cases["label"], run.counted(check)["predicted"]
+def list_classes(run: Run, verdicts: pd.DataFrame) -> list[str]:
+    """The labels of a run and the predictions in these of its verdicts, sorted."""
+    columns = run.cases["label"], verdicts["predicted"]
     return sorted({name for column in columns for name in column.dropna().unique().tolist()})
 
 

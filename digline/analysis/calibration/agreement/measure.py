@@ -121,7 +121,7 @@ def _match_classes(labelling: Labelling, check: str, given: object) -> tuple[Lab
                 f"The labels and the predictions of {check!r} have no class in common. Write the "
                 "labels as run.verdicts['predicted'] spells them."
             )
-        classes = labels if given is None else list_classes(run, check)
+        classes = labels if given is None else list_classes(run, verdicts)
         return labelling, passing_class(run, given, classes)
     if (verdicts["status"] == "scored").any():
         raise DiglineError(
