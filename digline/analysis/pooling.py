@@ -26,9 +26,14 @@ def as_runs(runs: Run | Sequence[Run]) -> tuple[Run, ...]:
     return comparable_headers(found)
 
 
-def first_samples(runs: Sequence[Run]) -> Ints:
+def _first_samples(runs: Sequence[Run]) -> Ints:
     """The number that each run's sample 0 has in `pool_runs(runs)`."""
     return np.cumsum([0, *(int(run.verdicts["sample"].max()) + 1 for run in runs[:-1])])
+
+
+def find_runs(runs: Sequence[Run], sample: Ints) -> Ints:
+    """For these samples of `pool_runs(runs)`, the position of the run that each came from."""
+    return np.searchsorted(_first_samples(runs)[1:], sample, "right")
 
 
 def with_retests(candidate: Run, retests: Run) -> Run:
@@ -84,7 +89,7 @@ def pool_runs(runs: Sequence[Run]) -> Run:
         return first
     rules = first.header.rules
     alike = [run if run.header.rules == rules else run.under(rules) for run in runs]
-    starts = first_samples(runs).tolist()
+    starts = _first_samples(runs).tolist()
 
     def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return pd.concat(

@@ -93,7 +93,7 @@ class _Side:
 
 def _row(run: Run, terms: Commitment, reference: Run | None, fresh: bool) -> dict[str, Any]:
     metric = metric_of(terms)
-    of_items = metric.source in ("labels", "classes") and any(
+    of_items = metric.needs_labels and any(
         _counts_items(each, terms) for each in (run, reference) if each
     )
     if not of_items:
@@ -194,7 +194,7 @@ def _find_waiting(run: Run, metric: Metric, terms: Commitment) -> Bools:
     late = (rows["status"] == "unlabelled") & ((rows["check"] == terms.check) | (not terms.check))
     waiting = encode(cases["case_id"], rows["case_id"][late].unique()) >= 0
     waiting |= find_unlabelled_failures(run, terms.check)
-    if metric.source in ("labels", "classes") and not _counts_items(run, terms):
+    if metric.needs_labels and not _counts_items(run, terms):
         waiting |= cases["label"].isna().to_numpy()
     return np.asarray(waiting & ~cases["suspended"].to_numpy())
 

@@ -29,7 +29,7 @@ def write_clause(
 
     rule = evidence.run.header.rules.check(evidence.answers.check)
     scope = "" if metric.of_calls else text("scope", check=rule.title or evidence.answers.check)
-    items = "_items" * (evidence.answers.has_items and metric.source in ("classes", "labels"))
+    items = "_items" * (evidence.answers.has_items and metric.needs_labels)
     scope += text("scope_class") if metric.per_class and not items else ""
     scope += text("scope_field", field=terms.field) if terms.field is not None else ""
     scope += text("scope_group", group=terms.group) if terms.group is not None else ""

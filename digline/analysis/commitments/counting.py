@@ -9,7 +9,7 @@ import pandas as pd
 from digline.analysis.metrics import METRICS, Metric, get_metric
 from digline.analysis.metrics.answers import Answers
 from digline.analysis.metrics.contributions import Contributions
-from digline.analysis.pooling import first_samples
+from digline.analysis.pooling import find_runs
 from digline.analysis.replicates import call_values
 from digline.analysis.selective_labels import find_unlabelled_failures
 from digline.errors import DiglineError
@@ -74,7 +74,7 @@ def read_calls(run: Run, metric: Metric, pooled: tuple[Run, ...] = ()) -> Answer
         calls,
         score=np.where(lost, np.nan, calls.score),
         status=np.where(lost, ERROR, SCORED),
-        run=np.searchsorted(first_samples(pooled)[1:], calls.sample, "right"),
+        run=find_runs(pooled, calls.sample),
     )
     return Answers(
         run=run, check=metric.name, rows=calls, classes=pd.Index([], dtype="str"), positive=None

@@ -52,7 +52,7 @@ class Evidence:
     def subject(self) -> str:
         """As in "precision of yes in group north"."""
         of = self.answers.positive if self.metric.per_class else self.answers.check
-        if self.answers.has_items and self.metric.source in ("classes", "labels"):
+        if self.answers.has_items and self.metric.needs_labels:
             of = "all items" if self.answers.field is None else self.answers.field
         within = "" if self.group is None else f" in group {self.group}"
         of = "" if self.metric.of_calls else f" of {of}"

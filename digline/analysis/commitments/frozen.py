@@ -8,7 +8,7 @@ from digline.analysis.commitments.clause import write_clause
 from digline.analysis.commitments.counting import metric_of
 from digline.analysis.commitments.evidence import Evidence
 from digline.analysis.commitments.proposal import DEFAULT_RISK, Proposal
-from digline.analysis.commitments.propose import read_answers
+from digline.analysis.commitments.propose import pick_currency, read_answers
 from digline.errors import DiglineError
 from digline.runs.rules import Commitment
 from digline.runs.run import Run
@@ -41,7 +41,7 @@ def write_clauses(reference: Sequence[Run], locale: str) -> list[str]:
 
 
 def _gather(runs: Sequence[Run], terms: Commitment) -> Evidence:
-    metric, budget = metric_of(terms), runs[0].header.rules.cost
+    metric = metric_of(terms)
     answers = read_answers(runs, metric, terms.check, terms.positive, terms.field)
-    currency = terms.currency or (budget.currency if budget and metric.unit == "money" else None)
+    currency = terms.currency or pick_currency(runs[0], metric)
     return Evidence(runs, answers, metric, terms.group, terms.tuned, currency, terms.sign)

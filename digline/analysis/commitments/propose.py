@@ -98,7 +98,7 @@ def commitment(
         chosen = chosen.at(share_argument("quantile", quantile, ends=False))
     answers = read_answers(runs, chosen, check, positive, field)
     evidence = Evidence(
-        runs, answers, chosen, group, tuned, _pick_currency(runs[0], chosen, currency)
+        runs, answers, chosen, group, tuned, pick_currency(runs[0], chosen, currency)
     )
     if not evidence.measured.total or evidence.unjudged == evidence.members.sum():
         raise DiglineError(
@@ -108,7 +108,8 @@ def commitment(
     return Proposal(evidence, risk, new_cases, commitments, measurements)
 
 
-def _pick_currency(run: Run, metric: Metric, given: str | None) -> str | None:
+def pick_currency(run: Run, metric: Metric, given: str | None = None) -> str | None:
+    """The currency of a commitment on cost: the given one, or else that of the run's rules."""
     declared = run.header.rules.cost.currency if run.header.rules.cost else None
     if given is None:
         return declared if metric.unit == "money" else None
@@ -127,7 +128,7 @@ def read_answers(
     runs: Sequence[Run], metric: Metric, check: str | None, given: object, field: str | None
 ) -> Answers:
     """The answers that a commitment on this metric counts, or a refusal if there are none."""
-    if field is not None and metric.source not in ("classes", "labels"):
+    if field is not None and not metric.needs_labels:
         raise DiglineError(
             f"`field` goes with precision, recall, f1 or accuracy; got {metric.name}."
         )

@@ -19,7 +19,7 @@ def find_optimism(answers: Answers, metric: Metric, tuned: bool | None) -> float
     on these cases when it is exactly their best one for a usual goal.
     """
     threshold = answers.run.header.rules.check(answers.check).threshold
-    by_labels = metric.source in ("classes", "labels") and answers.positive is not None
+    by_labels = metric.needs_labels and answers.positive is not None
     if tuned is False or not by_labels or threshold is None or answers.names_classes:
         return 0.0
     scores = Scores.of(answers.run, answers.check, answers.positive)

@@ -25,7 +25,7 @@ from digline.analysis.metrics.positive import (
     refuse_reversed,
     with_predictions,
 )
-from digline.analysis.pooling import first_samples, pool_runs
+from digline.analysis.pooling import find_runs, pool_runs
 from digline.analysis.replicates import Replicates, Verdicts, verdicts_by_check
 from digline.errors import DiglineError
 from digline.runs.run import Run
@@ -97,7 +97,7 @@ class Answers:
         classes = pd.Index(sorted(names), dtype="str")
         case = encode(verdicts["case_id"], run.cases["case_id"])
         rows = next(verdicts_by_check(replace(run, verdicts=verdicts), 0, [check], case, classes))
-        rows = replace(rows, run=np.searchsorted(first_samples(pooled)[1:], rows.sample, "right"))
+        rows = replace(rows, run=find_runs(pooled, rows.sample))
         return cls(
             run=run,
             check=check,

@@ -87,6 +87,11 @@ class Metric:
         return self.source in ("cost", "latency")
 
     @property
+    def needs_labels(self) -> bool:
+        """It holds predictions, or items, against the labels."""
+        return self.source in ("classes", "labels")
+
+    @property
     def per_class(self) -> bool:
         return self.source == "classes"
 
