@@ -197,7 +197,8 @@ def record_labels(
         _refuse_given_before(draft, others)
         if draft.skipped.keys() == holders.keys():
             raise DiglineError(_describe_skipped(*draft.skipped.popitem()))
-        known = int(ids.isin(pd.concat(run.cases["case_id"] for _, run in holders.values())).sum())
+        held = pd.concat(run.cases["case_id"] for _, run in holders.values())
+        known = int((encode(ids, held) >= 0).sum())
         result = Labelled(
             id=LABELS.next_id(folder, suite) if change else None,
             added=len(change.added),
@@ -241,7 +242,7 @@ def _with_stored_ids(given: Labels, store: SuiteStore, runs: Sequence[Stored], k
     """The labels under the runs' own ids, where 0007 became 7 or an id was made from an input."""
     pseudonyms = pd.Series([key.pseudonym("case", id) for id in given.ids.tolist()], dtype="str")
     stored = [each.rows.cases["case_id"].series() for each in runs]
-    if not runs or pseudonyms.isin(pd.concat(stored)).all():
+    if not runs or (encode(pseudonyms, pd.concat(stored)) >= 0).all():
         return given
     real = pd.concat(store.run(each, travelling=False).cases["case_id"] for each in runs)
     known, ids = real.drop_duplicates(ignore_index=True), given.rows["case_id"]
@@ -294,7 +295,7 @@ def _holders(store: SuiteStore, wanted: Iterable[Stored], ids: pd.Index) -> _Hol
     found = {
         stored.record.id: (stored, store.run(stored, travelling=True))
         for stored in wanted
-        if stored.rows.cases["case_id"].series().isin(ids).any()
+        if (encode(stored.rows.cases["case_id"].series(), ids) >= 0).any()
     }
     if not found:
         raise DiglineError(
@@ -316,7 +317,7 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
 
     def are_one_sample(wanted: Iterable[str]) -> bool:
         cases = pd.concat(holders[id][1].cases[["case_id"]].assign(of=origins[id]) for id in wanted)
-        return cases[cases["case_id"].isin(ids)].drop_duplicates()["case_id"].is_unique
+        return cases[encode(cases["case_id"], ids) >= 0].drop_duplicates()["case_id"].is_unique
 
     if are_one_sample(holders):
         return tuple(holders)
@@ -324,7 +325,7 @@ def _scope(store: SuiteStore, holders: _Holders, ids: pd.Index) -> tuple[str, ..
     waiting = tuple(
         id
         for id, (_, run) in holders.items()
-        if id not in replaced and run.unlabelled.isin(ids).any()
+        if id not in replaced and (encode(run.unlabelled, ids) >= 0).any()
     )
     if waiting and are_one_sample(waiting):
         return waiting

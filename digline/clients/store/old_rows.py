@@ -9,6 +9,7 @@ from digline.clients.store.pooled import join_parts, without_cases
 from digline.clients.store.same_cases import Overlap
 from digline.display.wording import counted
 from digline.runs.run import Run
+from digline.runs.tables import encode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +37,12 @@ class OldRows:
         """The stored run with what `run` adds to it, and with none of its changes."""
         ids = run.cases["case_id"]
         taken = ids.iloc[self.found.in_new if self.completes else self.found.filled_in]
-        part = without_cases(run, ids[~ids.isin(taken)])
+        part = without_cases(run, ids[encode(ids, taken) < 0])
         if not self.completes:
             part = join_parts([part, without_cases(self.run, taken)])
             # The stored digests are keyed already, so they cannot stand beside the file's.
-            part = replace(part, unread=run.unread[run.unread.index.isin(part.cases["case_id"])])
+            is_kept = encode(run.unread.index, part.cases["case_id"]) >= 0
+            part = replace(part, unread=run.unread[is_kept])
         return replace(part, header=replace(part.header, time=self.run.header.time))
 
     def describe_changes(self) -> list[str]:

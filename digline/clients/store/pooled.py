@@ -67,7 +67,7 @@ def without_cases(run: Run, ids: pd.Series) -> Run:
         run,
         cases=kept(run.cases),
         verdicts=kept(run.verdicts),
-        unread=run.unread[~run.unread.index.isin(ids)],
+        unread=run.unread[encode(run.unread.index, ids) < 0],
         read_payload=lambda: kept(run.payload),
         read_travelling=None,
     )
