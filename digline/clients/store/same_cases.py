@@ -175,9 +175,7 @@ class Overlap:
     @property
     def is_renumbered(self) -> bool:
         """Whether half of the old rows or more are here again, in their order, under other ids."""
-        old, new = self.old, self.new
-        checks = old.answers.keys() & new.answers.keys()
-        for a, b in [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]:
+        for a, b in self._whole_columns:
             for offset in _find_offsets(a, b) if a.any() else ():
                 rows = np.arange(max(0, -offset), min(len(a), len(b) - offset))
                 kept_ids = (self.in_new - self.in_old == offset).sum()
@@ -212,12 +210,16 @@ class Overlap:
         return positions
 
     @property
-    def _columns(self) -> list[tuple[Ints, Ints]]:
-        """The labels, and then each check's answers."""
+    def _whole_columns(self) -> list[tuple[Ints, Ints]]:
+        """The labels, and then each check's answers, of all the cases of either sample."""
         old, new = self.old, self.new
         checks = old.answers.keys() & new.answers.keys()
-        pairs = [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]
-        return [(a[self.in_old], b[self.in_new]) for a, b in pairs]
+        return [(old.labels, new.labels), *((old.answers[c], new.answers[c]) for c in checks)]
+
+    @property
+    def _columns(self) -> list[tuple[Ints, Ints]]:
+        """Those of the shared cases, row by row."""
+        return [(a[self.in_old], b[self.in_new]) for a, b in self._whole_columns]
 
     @property
     def is_identical(self) -> bool:
