@@ -8,6 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
+from digline.readers.dates import read_dates
 from digline.readers.tables import cells as read
 from digline.readers.tables.vocabulary import (
     bare_key,
@@ -119,6 +120,11 @@ class Column:
     @cached_property
     def has_decimal_comma(self) -> bool:
         return self.plain_numbers is None and read.uses_decimal(self.cells, ",")
+
+    @cached_property
+    def dates(self) -> pd.Series:
+        """Each cell as a time in UTC. Raises BadCell as `read_dates` does."""
+        return read_dates(self.cells)
 
     def lies_within(self, low: float, high: float) -> bool:
         return bool(self.numbers.dropna().between(low, high).all())

@@ -144,7 +144,7 @@ def _is_date(column: Column, layout: Layout) -> bool:
         with suppress(AmbiguousDate):  # the other rows may show the order
             if read_dates(column.cells.dropna().head()).isna().all():
                 return False
-        return bool(read_dates(column.cells).size)
+        return bool(column.dates.size)
     except AmbiguousDate:
         return True
     except BadCell:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from digline.errors import DiglineError
 from digline.readers.contents import ColumnRole, Contents
-from digline.readers.dates import AmbiguousDate, as_time, read_dates
+from digline.readers.dates import AmbiguousDate, as_time
 from digline.readers.documents import collector_paused
 from digline.readers.limits import MOST_RUNS
 from digline.readers.log_safety import discreet
@@ -92,7 +92,7 @@ class _Reader:
         """None too where day and month could be swapped, which matters only once it is stored."""
         column = self.layout.get("date")
         try:
-            return read_dates(column.cells) if column else None
+            return column.dates if column else None
         except AmbiguousDate:
             if self.layout.options.by_month:
                 raise
