@@ -141,12 +141,12 @@ def status_of(passed: Any) -> str | None:
     return {True: "pass", False: "fail", None: None}[passed]
 
 
-def verdict_of(check: str, value: Any, **more: Any) -> Verdict:
+def verdict_of(check: str, value: Any) -> Verdict:
     """A verdict from a bare number or truth value. True is a pass unless it names a fault."""
     if isinstance(value, bool) and implied_direction(check) != "lower":
-        return Verdict(check, status_of(value), float(value), direction="higher", **more)
+        return Verdict(check, status_of(value), float(value), direction="higher")
     finite = value is not None and math.isfinite(value)
-    return Verdict(check, None if finite else "error", float(value) if finite else None, **more)
+    return Verdict(check, None if finite else "error", float(value) if finite else None)
 
 
 @cache
