@@ -49,8 +49,10 @@ class Checklist:
             for name, check in self.cases.shared.items()
         }
         self.in_use: dict[str, BoundCheck] = {}
+        self._fingerprints: dict[int, tuple[Any, Any]] = {}
+        """By `id`, as a callable may be unhashable. Each is kept, so that its id stays its own."""
         # Before any call, which may change what a function reads.
-        self._scorings = {name: _scoring(check) for name, check in self.declared.items()}
+        self._scorings = {name: self._scoring(check) for name, check in self.declared.items()}
 
     def tasks(self, cases: Sequence[Case]) -> list[Task]:
         fixed_contexts = any(case.context for case in cases)
@@ -135,7 +137,31 @@ class Checklist:
     def _expectation(self, name: str, check: Check) -> list[Any]:
         # A threshold that the suite declares is a rule, and is compared as one.
         declared = self.declared[name].threshold if name in self.declared else None
-        return [_scoring(check), check.threshold if declared is None else None]
+        return [self._scoring(check), check.threshold if declared is None else None]
+
+    def _scoring(self, check: Check) -> list[Any]:
+        """Everything about a check that decides its score."""
+        value = check.value
+        if callable(value):
+            value = self._fingerprint(value)
+        elif isinstance(value, str):
+            value = normalize_text(value).strip()
+        options = [getattr(check, option) for option in OPTIONS]
+        # Stored references hold digests of the first five alone, so the rest count only where set.
+        later = {name: each for name, each in zip(OPTIONS[5:], options[5:], strict=True) if each}
+        if check.type == "fields":
+            later["matching"] = Matcher(check.matching).digest
+        return [check.type, value, *options[:5], *later.items()]
+
+    def _fingerprint(self, code: Any) -> Any:
+        """Of a function or a model. It reads the whole file, and every case may name the same."""
+        if id(code) not in self._fingerprints:
+            if is_model(code):
+                found = [code.model_json_schema(), fingerprint(code)]
+            else:
+                found = fingerprint(code)
+            self._fingerprints[id(code)] = code, found
+        return self._fingerprints[id(code)][1]
 
     def _register(self, task: Task) -> Task:
         for check in task.checks:
@@ -156,7 +182,7 @@ class Checklist:
             check = self.declared.get(bound.declared_as) or Check()
             judged = isinstance(bound.scorer, Rubric)
             asked = [judge, INSTRUCTION, FORMAT, FAITHFULNESS] if judged else None
-            scoring = self._scorings.get(bound.declared_as) or _scoring(check)
+            scoring = self._scorings.get(bound.declared_as) or self._scoring(check)
             known = {"judge": digest([scoring, asked])}
             if check.direction is None and (bound.check.type != "python" or name in directed):
                 known["direction"] = "higher"
@@ -175,20 +201,3 @@ class Checklist:
 def _may_use_label(bound: BoundCheck) -> bool:
     """Whether a check reads the label, or gives a score that labels may be there to calibrate."""
     return bound.check.type in ("label", "python") or bound.threshold is not None
-
-
-def _scoring(check: Check) -> list[Any]:
-    """Everything about a check that decides its score."""
-    value = check.value
-    if is_model(value):
-        value = [value.model_json_schema(), fingerprint(value)]
-    elif callable(value):
-        value = fingerprint(value)
-    elif isinstance(value, str):
-        value = normalize_text(value).strip()
-    options = [getattr(check, option) for option in OPTIONS]
-    # Stored references hold digests of the first five alone, so the others count only where set.
-    later = {name: each for name, each in zip(OPTIONS[5:], options[5:], strict=True) if each}
-    if check.type == "fields":
-        later["matching"] = Matcher(check.matching).digest
-    return [check.type, value, *options[:5], *later.items()]
