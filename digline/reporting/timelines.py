@@ -33,18 +33,16 @@ class Chart:
 
 def describe_trend(trend: Trend, words: Words) -> dict[str, Any]:
     """Its outcome, its sentences and its charts, those with an alarm or a floor first."""
-    table = trend.table
-    figures = [
-        rows for _, rows in table.groupby(["check", "metric", "class"], dropna=False, sort=False)
-    ]
-    figures.sort(key=lambda rows: (not rows["alarm"].any(), _find_limit(trend, rows) is None))
+    by_figure = trend.table.groupby(["check", "metric", "class"], dropna=False, sort=False)
+    figures = [(rows, trend.limit_of(records(rows.head(1))[0])) for _, rows in by_figure]
+    figures.sort(key=lambda figure: (not figure[0]["alarm"].any(), figure[1] is None))
     # Each check is drawn, and any other figure that fell or that the contract names.
     drawn = [
-        rows
-        for rows in figures
+        (rows, limit)
+        for rows, limit in figures
         if rows["metric"].iloc[0] in (PASS_RATE.name, MEAN.name)
         or rows["alarm"].any()
-        or _find_limit(trend, rows) is not None
+        or limit is not None
     ][:MOST_CHARTS]
     has_recovered = trend.outcome == "worse" and not trend.is_falling
     return {
@@ -52,7 +50,7 @@ def describe_trend(trend: Trend, words: Words) -> dict[str, Any]:
         "outcome": "recovered" if has_recovered else trend.outcome,
         "headline": trend.headline(words.locale),
         "findings": [words.finding(each).text(words.locale) for each in trend.findings],
-        "charts": [_chart(trend, rows, words) for rows in drawn],
+        "charts": [_chart(trend, rows, limit, words) for rows, limit in drawn],
         "undrawn": len(figures) - len(drawn),
         "risk": words(
             "audit.risk", alpha=words.exact_percent(trend.rules.alpha), runs=trend.horizon
@@ -60,15 +58,11 @@ def describe_trend(trend: Trend, words: Words) -> dict[str, Any]:
     }
 
 
-def _find_limit(trend: Trend, rows: pd.DataFrame) -> float | None:
-    return trend.limit_of(records(rows.head(1))[0])
-
-
-def _chart(trend: Trend, rows: pd.DataFrame, words: Words) -> Chart:
+def _chart(trend: Trend, rows: pd.DataFrame, limit: float | None, words: Words) -> Chart:
     first = records(rows.head(1))[0]
     metric, check = get_metric(first["metric"]), words.check(first["check"])
     answer = "" if pd.isna(first["class"]) else words.name(first["class"])
-    limit, releases = _find_limit(trend, rows), trend.releases
+    releases = trend.releases
     drawn = rows[["value", "band_low", "band_high"]].to_numpy().ravel().tolist()
     scale = scales.around(*drawn, first["reference"], *filter(None, [limit]), rate=metric.is_rate)
     times = [run.header.time for run in trend.runs]
