@@ -23,6 +23,9 @@ folder_option = click.option(
     is_eager=True,  # the default of --suite depends on it
     help="The client's folder (default: the current one).",
 )
+sign_option = click.option(
+    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
+)
 
 
 def pairs_option(

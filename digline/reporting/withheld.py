@@ -3,6 +3,7 @@
 from collections import Counter
 
 from digline.analysis.gate import Comparison
+from digline.display.wording import counted
 from digline.reporting.names import assign_letters, kind_of_code
 
 _PLURALS = {"check": "checks", "class": "classes", "group": "groups", "field": "fields"}
@@ -15,9 +16,7 @@ def describe_withheld(comparison: Comparison) -> str | None:
     titled = {name for run in runs for name, rule in run.header.rules.checks.items() if rule.title}
     counts = Counter(kind_of_code(code) for code in assign_letters(runs) if code not in titled)
     hidden = [
-        f"{counts[kind]:,} {kind if counts[kind] == 1 else plural}"
-        for kind, plural in _PLURALS.items()
-        if counts[kind]
+        counted(counts[kind], kind, plural) for kind, plural in _PLURALS.items() if counts[kind]
     ]
     if not hidden:
         return None

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from digline.cli.options import folder_option, pairs_option
+from digline.cli.options import folder_option, pairs_option, sign_option
 from digline.cli.outcomes import with_outcomes
 from digline.cli.printing import show
 from digline.cli.selection import suite_option
@@ -19,9 +19,7 @@ from digline.display.shell import for_suite
 @click.option("--by", required=True, metavar="NAME", help="Who answers for these labels.")
 @click.option("--run", "runs", multiple=True, metavar="ID", help="Only this run; may be repeated.")
 @click.option("--note", metavar="TEXT", help="Why, for the record. It is kept privately.")
-@click.option(
-    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
-)
+@sign_option
 @pairs_option(
     "--column",
     "columns",

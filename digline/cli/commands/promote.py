@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from digline.cli.options import folder_option
+from digline.cli.options import folder_option, sign_option
 from digline.cli.printing import show
 from digline.cli.selection import interactive, suite_option
 from digline.display.shell import for_suite
@@ -22,9 +22,7 @@ from digline.display.view import View
 @click.option("--suspend-unjudged", is_flag=True, help="Leave out every case with no result.")
 @click.option("--reason", metavar="WHY", help="Why those cases are suspended.")
 @click.option("--note", metavar="TEXT", help="Anything else for the record.")
-@click.option(
-    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
-)
+@sign_option
 @folder_option
 def command(
     *, runs: tuple[str, ...], more: tuple[str, ...], suite: str | None, folder: Path, **terms: Any

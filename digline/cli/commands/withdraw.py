@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from digline.cli.options import folder_option
+from digline.cli.options import folder_option, sign_option
 from digline.cli.printing import tell
 from digline.cli.selection import suite_option
 
@@ -15,9 +15,7 @@ from digline.cli.selection import suite_option
 @suite_option
 @click.option("--by", required=True, metavar="NAME", help="Who answers for the withdrawal.")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It is kept privately.")
-@click.option(
-    "--sign", type=click.Path(path_type=Path), metavar="KEY", help="Sign with this SSH key."
-)
+@sign_option
 @folder_option
 def command(*, run: str, folder: Path, **terms: Any) -> None:
     """Stop counting a run that was a mistake, on the record.
