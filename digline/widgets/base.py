@@ -123,6 +123,10 @@ def button(label: str, action: Callable[[], object], *, main: bool = False) -> i
     return made
 
 
+def checkbox(label: str, *, ticked: bool = False) -> ipywidgets.Checkbox:
+    return ipywidgets.Checkbox(ticked, description=label, indent=False, layout={"width": "auto"})
+
+
 def on_change(action: Callable[[], object], *controls: traitlets.HasTraits) -> None:
     for control in controls:
         control.observe(lambda _change: action(), "value")

@@ -17,7 +17,7 @@ from digline.errors import DiglineError
 from digline.files import StrPath, write_atomically
 from digline.reporting.export import report
 from digline.runs.run import Run
-from digline.widgets.base import Panel, button, field, on_change, row, show
+from digline.widgets.base import Panel, button, checkbox, field, on_change, row, show
 from digline.widgets.contract.cards import describe
 from digline.widgets.contract.sliders import ContractSliders
 from digline.widgets.markup import banner, faint
@@ -82,8 +82,10 @@ class Acceptance(Panel):
         self.suspend = ipywidgets.Textarea(placeholder="their ids, one to a line", rows=1)
         self.reason = ipywidgets.Text()
         unjudged = len(set().union(*map(unjudged_cases, contract.draft.release.runs)))
-        self.suspend_unjudged = _tick(f"Suspend the cases with no verdict or label ({unjudged:,})")
-        self.replace = _tick("Replace the approved commitments")
+        self.suspend_unjudged = checkbox(
+            f"Suspend the cases with no verdict or label ({unjudged:,})"
+        )
+        self.replace = checkbox("Replace the approved commitments")
         self.save = button("1. Save the commitments", self._save, main=True)
         self.promote = button("2. Promote", self._promote, main=True)
         self.export = button("3. Export the record", self._export, main=True)
@@ -246,10 +248,6 @@ class Acceptance(Panel):
             what = f"the record of release {draft.release.number}" if approved else "a draft"
             names = ", ".join(sorted(each.name for each in folder.iterdir()))
             self.message.value = confirm_saved(f"Exported {what}: {names}.", folder)
-
-
-def _tick(label: str) -> ipywidgets.Checkbox:
-    return ipywidgets.Checkbox(description=label, indent=False, layout={"width": "auto"})
 
 
 def _name_the_control(refusal: str) -> str:

@@ -19,7 +19,7 @@ from digline.display.catalogues import locales
 from digline.errors import DiglineError
 from digline.runs.run import Run
 from digline.widgets import markup
-from digline.widgets.base import Panel, Surface, button, field, on_change, row, show
+from digline.widgets.base import Panel, Surface, button, checkbox, field, on_change, row, show
 from digline.widgets.contract import cards
 from digline.widgets.contract.draft import Draft
 from digline.widgets.contract.release import Release
@@ -139,9 +139,7 @@ class ContractSliders(Panel):
             self._subject.lists.values()
         )
         paired = not saved or any(each.metric == RECALL.name for each in saved)
-        self.with_recall = ipywidgets.Checkbox(
-            paired, description="With a recall floor", indent=False, layout={"width": "auto"}
-        )
+        self.with_recall = checkbox("With a recall floor", ticked=paired)
         terms = first.model_dump(exclude_none=True) if first else {}
         cases, repeats = len(run.cases), run.by_case()["samples"].median()
         self.risk = NumberSlider(terms.get("overall_risk", terms.get("risk", DEFAULT_RISK)), _RISK)

@@ -10,7 +10,7 @@ import traitlets
 from digline.analysis.gate import Comparison
 from digline.clients.client import Client
 from digline.clients.store.groups import saved_members
-from digline.widgets.base import MOST_OPTIONS, Panel, field, on_change, row, show
+from digline.widgets.base import MOST_OPTIONS, Panel, checkbox, field, on_change, row, show
 from digline.widgets.explorer.case_view import case_view
 from digline.widgets.explorer.findings import Findings
 from digline.widgets.explorer.groups import group_cells, group_figures
@@ -67,8 +67,7 @@ class Explorer(Panel):
         self._by_group = ipywidgets.VBox([ipywidgets.HTML(tag("h4", "By group")), self.groups])
         self.check, self.group, self.change = (ipywidgets.Dropdown() for _ in range(3))
         self.search = ipywidgets.Text(placeholder="id, group or text")
-        self.beyond_noise = ipywidgets.Checkbox(description="Only beyond noise", indent=False)
-        self.beyond_noise.layout.width = "auto"
+        self.beyond_noise = checkbox("Only beyond noise")
         self.table = PagedTable(rows=8, empty="No case matches these filters.")
         self._overview, self._heading, self._case = (ipywidgets.HTML() for _ in range(3))
         filters = row(

@@ -23,6 +23,7 @@ from digline.widgets.base import (
     Panel,
     UnsavedSurface,
     button,
+    checkbox,
     field,
     on_change,
     row,
@@ -93,8 +94,7 @@ class Labeller(Panel):
         self.check = ipywidgets.Dropdown(options=run.checks, value=start)
         self.by = ipywidgets.Text(by or "", placeholder="to begin", continuous_update=False)
         self.margin = NumberSlider(0.05, _MARGIN)
-        self.with_output = ipywidgets.Checkbox(description="Show the output", indent=False)
-        self.with_output.layout.width = "auto"
+        self.with_output = checkbox("Show the output")
         self.save = button("Save to the suite", self._save, main=True)
         self._card, self._progress = UnsavedSurface(self._press), ipywidgets.HTML()
         self._turn = 0
