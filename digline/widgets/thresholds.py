@@ -142,10 +142,11 @@ class ThresholdSlider(Panel):
         """The run, with the check decided by the threshold on show and not by any `predicted`."""
         if self.value is None:
             return self.loaded
+        if not self._predicts:
+            return self._judged(self.loaded)
         verdicts = self.loaded.verdicts
         predicted = verdicts["predicted"].mask(verdicts["check"] == self.check.value)
-        scored = replace(self.loaded, verdicts=verdicts.assign(predicted=predicted))
-        return self._judged(scored if self._predicts else self.loaded)
+        return self._judged(replace(self.loaded, verdicts=verdicts.assign(predicted=predicted)))
 
     def labels_for(self, check: str) -> dict[str, Any]:
         """The `labels` and `positive` that a check is held to."""

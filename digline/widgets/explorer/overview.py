@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from digline.analysis.gate import Comparison
 from digline.analysis.gate.lead import lead
-from digline.analysis.gate.metric_rows import SIDES, losing_fields, metric_rows
+from digline.analysis.gate.metric_rows import SIDES, MetricRow, losing_fields, metric_rows
 from digline.display.view import LEADING_LINES, MOST_ROWS, NEXT, TONES
 from digline.widgets import markup
 from digline.widgets.markup import faint, tag
@@ -15,18 +15,18 @@ from digline.widgets.parts import diff
 def overview(comparison: Comparison) -> Markup:
     outcome, checks = comparison.outcome, comparison.checks
     headline = f"{outcome.replace('_', ' ').capitalize()}. {comparison.headline()}"
-    view = lead(comparison, metric_rows(checks, comparison.aggregates))
+    rows = metric_rows(checks, comparison.aggregates)
+    view = lead(comparison, rows)
     said = [*view.lines[:LEADING_LINES], f"{NEXT} {view.step}"]
     if more := [*view.lines[LEADING_LINES:], *view.notes]:
         said.append(tag("details", tag("summary", "More"), *(tag("p", line) for line in more)))
     return markup.banner(headline, TONES[outcome], said) + markup.columns(
-        _what_moved(checks) + _fields(comparison), _what_changed(comparison)
+        _what_moved(checks) + _fields(rows), _what_changed(comparison)
     )
 
 
-def _fields(comparison: Comparison) -> Markup:
+def _fields(rows: list[MetricRow]) -> Markup:
     """For answers with items: the metrics over all of them, and the fields that lost most."""
-    rows = metric_rows(comparison.checks, comparison.aggregates)
     whole = [each for each in rows if each.of_items and each.field is None]
     table = pd.DataFrame(
         {
