@@ -1,13 +1,14 @@
 """The figures of each group, those that a person saved among them."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from digline.analysis.gate import Comparison
 from digline.analysis.gate.evidence.transitions import COMPARED
 from digline.analysis.gate.metric_rows import SIDES, metric_rows
-from digline.widgets.markup import badge
+from digline.widgets.markup import Fragment, badge
 
 
 def group_figures(comparison: Comparison, saved: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -36,11 +37,13 @@ def group_cells(page: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
             "cases": f"{row['cases']:,}",
             **{side: spell[row["check"]](row[side]) for side in SIDES},
             "broke": f"{row['broke']:,}",
-            "loss": badge("beyond noise", "bad")
-            if row["beyond_noise"] is True
-            else "not tested"
-            if pd.isna(row["beyond_noise"])
-            else "",
+            "loss": _loss(row["beyond_noise"]),
         }
         for row in page.to_dict("records")
     )
+
+
+def _loss(beyond_noise: Any) -> Fragment | str:
+    if beyond_noise is True:
+        return badge("beyond noise", "bad")
+    return "not tested" if pd.isna(beyond_noise) else ""

@@ -73,11 +73,10 @@ class ColumnRoles(ipywidgets.VBox):  # type: ignore[misc]
             menu.observe(lambda change, name=name: self._choose(name, change["new"]), "value")
             self.lists[name] = menu
             title = ipywidgets.HTML(tag("b", shortened(name, 60)))
-            parts.append(ipywidgets.VBox([title, menu], layout={"width": "200px"}))
+            box = ipywidgets.VBox([title, menu], layout={"width": "200px"})
+            parts.append(box.add_class("dl-field"))
         heading = ipywidgets.HTML(tag("h4", "Columns") + faint("Change any that was misread."))
-        self.children = [heading, row(*(part.add_class("dl-field") for part in parts))][
-            : 2 * bool(parts)
-        ]
+        self.children = [heading, row(*parts)] if parts else []
 
     def _choose(self, column: str, role: str) -> None:
         if role not in ("score", "run", "higher", "lower", "ignore"):  # the others take one column
