@@ -76,7 +76,7 @@ def check_rules_apply(store: SuiteStore, run: Run) -> None:
 def _awaited(run: Run) -> list[str]:
     """The cases that owe a label. A suite with no labels may rest on its other checks."""
     rules = run.header.rules
-    of_labels = (metric_of(each).source in ("labels", "classes") for each in rules.commitments)
+    of_labels = (metric_of(each).needs_labels for each in rules.commitments)
     needed = run.cases["label"].notna().any() or any(of_labels) or run.counted().empty
     return run.unlabelled.tolist() if needed else []
 

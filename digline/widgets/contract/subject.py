@@ -37,7 +37,7 @@ class Subject(ipywidgets.HBox):  # type: ignore[misc]
             metric.name
             for metric in metrics_with_limits()
             if (run.verdicts[metric.name].notna().any() if metric.of_calls else True)
-            and (classes or itemised or metric.source not in ("classes", "labels"))
+            and (classes or itemised or not metric.needs_labels)
         ]
         start = {"metric": usual.name, "check": [*predicting, *run.checks][0], "positive": chosen}
         start |= saved.model_dump(exclude_none=True) if saved else {}
@@ -68,7 +68,7 @@ class Subject(ipywidgets.HBox):  # type: ignore[misc]
 
     def _update(self) -> None:
         metric = METRICS[self.lists["metric"].value]
-        of_answers = metric.source in ("classes", "labels")
+        of_answers = metric.needs_labels
         applies = {
             "check": not metric.of_calls,
             "positive": of_answers and bool(self.lists["positive"].options),
