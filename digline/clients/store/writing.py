@@ -38,7 +38,7 @@ from digline.readers.options import ReadOptions
 from digline.runs.awaiting import refuse_blank_verdicts
 from digline.runs.header import Header
 from digline.runs.pseudonyms import Key, Namer, is_pseudonym
-from digline.runs.redaction import NAMED_COLUMNS
+from digline.runs.redaction import NAMED_COLUMNS, list_names
 from digline.runs.run import Run
 from digline.runs.storage import envelope, private, travelling
 from digline.runs.storage.records import RunRecord, in_utc
@@ -343,9 +343,8 @@ def store_record(
 def names_in(folder: Folder, run: Run) -> dict[str, str]:
     """The real names in a run that is not stored, by their pseudonyms."""
     namer = Namer(folder.need_key("match a run's cases"), keep=True)
-    for kind, places in NAMED_COLUMNS.items():
-        for table, column in places:
-            namer.many(kind, getattr(run, table)[column].dropna().unique().tolist())
+    for kind in NAMED_COLUMNS:
+        namer.many(kind, list_names([run], kind))
     namer.many("check", run.checks)
     namer.many("column", list(run.unread.columns))
     return namer.names
