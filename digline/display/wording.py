@@ -44,7 +44,12 @@ def say(key: str, locale: str = "en", /, **values: Any) -> str:
 def _name_cases(locale: str) -> dict[str, str]:
     item, items = _OWN_WORDS.get()
     item, items = item or say("gate.item", locale), items or say("gate.items", locale)
-    return {"item": item, "items": items, "Items": items[:1].upper() + items[1:]}
+    return {"item": item, "items": items, "Items": capitalise(items)}
+
+
+def capitalise(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def find(key: str, locale: str = "en") -> Any:

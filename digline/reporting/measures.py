@@ -11,9 +11,9 @@ from digline.analysis.commitments.naming import metric_in
 from digline.analysis.gate import Comparison
 from digline.analysis.gate.metric_rows import SIDES, MetricRow, Row, metric_rows
 from digline.display.view import TONES, Tone, records
-from digline.display.wording import find
+from digline.display.wording import capitalise, find
 from digline.reporting.names import short
-from digline.reporting.words import Words, capitalise
+from digline.reporting.words import Words
 
 _LOST_RESULTS = ("unjudged", "removed", "absent")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from digline.display.wording import capitalise
 from digline.reporting.names import short
-from digline.reporting.words import capitalise
 from digline.runs.header import Header
 from digline.runs.run import Run
 

@@ -11,8 +11,9 @@ from digline.analysis.metrics import MEAN, PASS_RATE, get_metric
 from digline.analysis.trend import Trend
 from digline.display import numbers
 from digline.display.view import TONES, records
+from digline.display.wording import capitalise
 from digline.reporting import scales
-from digline.reporting.words import Words, capitalise
+from digline.reporting.words import Words
 
 MOST_CHARTS = 4
 MOST_DATES = 12

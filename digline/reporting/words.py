@@ -9,7 +9,7 @@ from functools import partial
 from digline.analysis.gate import Finding
 from digline.analysis.metrics import Metric
 from digline.display import numbers
-from digline.display.wording import say
+from digline.display.wording import capitalise, say
 from digline.reporting.names import KINDS, NUMBERED, PSEUDONYM, kind_of_code, short
 from digline.runs.items.counts import CHECK as ITEMS_CHECK
 from digline.runs.spelling import spelling_key
@@ -184,10 +184,6 @@ class Words:
 
     def month(self, time: datetime) -> str:
         return numbers.day(time, self.locale, form="month")
-
-
-def capitalise(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def distinct(sentences: Iterable[str]) -> list[str]:

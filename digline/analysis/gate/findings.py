@@ -8,7 +8,7 @@ from typing import Any, Literal
 from digline.analysis.metrics import METRICS
 from digline.display import numbers
 from digline.display.shell import quote
-from digline.display.wording import find, say
+from digline.display.wording import capitalise, find, say
 from digline.runs.tables import VERDICTS
 
 Outcome = Literal["not_worse", "worse", "inconclusive"]
@@ -139,8 +139,7 @@ class Finding:
             words["what"] = say(f"gate.what.{what}", locale, **words)
         if what and isinstance(words.get("group"), str):
             words["what"] = say("gate.what.in_group", locale, **words)
-        sentence = say(key, locale, **words)
-        return sentence[:1].upper() + sentence[1:]
+        return capitalise(say(key, locale, **words))
 
     def _get(self, name: str) -> Any:
         return self.values.get(name)

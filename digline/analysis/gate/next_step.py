@@ -7,7 +7,7 @@ from typing import Any
 from digline.analysis.gate.findings import UNCOVERED, Finding
 from digline.display.shell import for_suite
 from digline.display.view import MOST_ROWS
-from digline.display.wording import counted
+from digline.display.wording import capitalise, counted
 from digline.runs.header import Header
 from digline.runs.matched import awaits_verdicts
 from digline.runs.run import Run
@@ -122,7 +122,7 @@ def _how(c: Any, finding: Finding) -> Iterator[str]:
         yield f"With the new results: compare again with {hint}"
     elif hint.startswith("--"):
         first, *others = hint.split("; ")
-        yield from (f"Compare again with {first}", *(at[0].upper() + at[1:] for at in others))
+        yield from (f"Compare again with {first}", *map(capitalise, others))
         if finding.key in ("unread.moved", "unread.new"):
             yield "For a cost or a time, use --column cost=NAME or --column latency_s=NAME"
     elif hint.startswith("digline promote "):

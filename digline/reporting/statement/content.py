@@ -14,8 +14,9 @@ from digline.clients.audit.period import Period, month_of
 from digline.clients.audit.statement import STATES, Statement, Term
 from digline.display import numbers
 from digline.display.view import TONES, records
+from digline.display.wording import capitalise
 from digline.reporting.sections.cover import describe_result, describe_terms, warn_of_judges
-from digline.reporting.words import Words, capitalise, distinct
+from digline.reporting.words import Words, distinct
 
 MOST_COLUMNS = 3
 """Of commitments in one table of months."""
