@@ -194,6 +194,24 @@ def test_ci_matches_cases_with_the_key_alone(accepted, checkout, monkeypatch):
     assert_same_numbers(checkout.compare().redacted(), expected)
 
 
+def test_ci_matches_fields_with_the_key_alone(tmp_path, monkeypatch):
+    def extracted(wrong):
+        labels = [{"vendor": f"v{i}", "total": i} for i in range(40)]
+        answers = [each | {"total": -1} for each in labels[:wrong]] + labels[wrong:]
+        return dl.load(pd.DataFrame({"case_id": range(40), "label": labels, "predicted": answers}))
+
+    client = dl.Client.init(tmp_path / "acme", "Acme")
+    client.add(extracted(0), "s")
+    client.promote(by="Demo approver")
+    root = shutil.copytree(client.path, tmp_path / "ci", ignore=shutil.ignore_patterns("private"))
+    monkeypatch.setenv("DIGLINE_KEY", (client.private / "key").read_text())
+    new = extracted(20)
+    found = dl.compare(dl.Client(root).reference(like=new), new).aggregates
+    recall = found.query("metric == 'recall'").dropna(subset="field").set_index("field")
+    assert recall["after"].to_dict() == {"total": 0.5, "vendor": 1.0}
+    assert recall["outcome"].to_dict() == {"total": "worse", "vendor": "not_worse"}
+
+
 def test_real_ids_print_to_a_terminal_only(accepted, monkeypatch, capsys):
     from digline.cli import main
 

@@ -343,7 +343,7 @@ def store_record(
 def names_in(folder: Folder, run: Run) -> dict[str, str]:
     """The real names in a run that is not stored, by their pseudonyms."""
     namer = Namer(folder.need_key("match a run's cases"), keep=True)
-    for kind in NAMED_COLUMNS:
+    for kind in (*NAMED_COLUMNS, "field"):
         namer.many(kind, list_names([run], kind))
     namer.many("check", run.checks)
     namer.many("column", list(run.unread.columns))
